@@ -1,0 +1,1 @@
+"""What Newsweave learns or loads: encoders, the link scorer and summarisers."""

@@ -1,0 +1,1 @@
+"""Newsweave: events, stories and cited timelines from a stream of news."""

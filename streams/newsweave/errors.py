@@ -1,0 +1,21 @@
+"""Failures that a user can act on. The command line prints their message and no traceback."""
+
+
+class NewsweaveError(Exception):
+    """The root of the tree."""
+
+
+class InputError(NewsweaveError):
+    """A whole file or argument cannot be used."""
+
+
+class RecordError(NewsweaveError):
+    """One record cannot be used. The message is the reason kept with the reject."""
+
+
+class StoreError(NewsweaveError):
+    """The store cannot be opened or written."""
+
+
+class NotFoundError(NewsweaveError):
+    """No item, event or story has that id."""

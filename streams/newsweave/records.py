@@ -1,0 +1,60 @@
+"""The records that enter the pipeline. Times are whole seconds since 1970, UTC."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Literal
+
+Kind = Literal["article", "post"]
+Role = Literal["development", "repeat", "uninformative"]
+
+
+@dataclass(slots=True)
+class Item:
+    """One article or post, cleaned. Its title and text are plain, and not both empty."""
+
+    desk: str
+    id: str
+    kind: Kind
+    title: str
+    text: str
+    published: int
+    version: str
+    """A digest of what the producer said. Arrival time and URL tracking do not change it."""
+    dated: bool = True
+    """False when `published` is the arrival time."""
+    updated: int | None = None
+    url: str | None = None
+    page: str | None = None
+    """The URL in canonical form: equal for two addresses of one page."""
+    source: str | None = None
+    language: str | None = None
+    category: str | None = None
+    subcategory: str | None = None
+    stance: int | None = None
+    repost_of: str | None = None
+    """The id of the post that this one retweets."""
+
+
+@dataclass(slots=True)
+class Deletion:
+    """A notice that an item must be forgotten."""
+
+    desk: str
+    id: str
+
+
+@dataclass(slots=True)
+class Reject:
+    """A record that could not be used, with where it came from and why."""
+
+    origin: dict[str, str | int]
+    reason: str
+    payload: str
+
+
+Record = Item | Deletion | Reject
+
+
+def timestamp(seconds: int) -> str:
+    """Write a time as `2014-03-10T08:00:00Z`."""
+    return datetime.fromtimestamp(seconds, UTC).isoformat().replace("+00:00", "Z")
