@@ -1,0 +1,1 @@
+"""Turns files, feeds and raw records into clean items, in time order."""

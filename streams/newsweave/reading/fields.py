@@ -1,0 +1,75 @@
+"""The names that producers give to an item's fields."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+
+# Best first: of several present in one record, the first with a value is taken.
+_ALIASES = {
+    "id": "idstr tweetid statusid postid articleid itemid newsid docid guid uuid",
+    "kind": "type",
+    "title": "headline articletitle newstitle head",
+    "text": """fulltext body bodytext articlebody articletext content contenttext contenthtml
+        maintext selftext tweettext tweet message article description summary abstract snippet""",
+    "url": "link weburl articleurl canonicalurl permalink href",
+    "source": "sourcename publisher outlet publication sitename site screenname username",
+    "published": """publishedat publisheddate publishedtime publishedon datepublished publishdate
+        publishtime publicationdate webpublicationdate pubdate createdat createdutc created
+        postedat datetime timestamp seendate date time""",
+    "updated": "updatedat dateupdated modified modifiedat datemodified lastmodified lastupdated",
+    "language": "lang",
+    "category": "section sectionname topic",
+    "subcategory": "subsection",
+    "stance": "bias leaning",
+    "desk": "",
+    "repost_of": "",
+}
+FIELDS = frozenset(_ALIASES)
+_RANKED = {
+    alias: (rank, field)
+    for field, aliases in _ALIASES.items()
+    for rank, alias in enumerate([field.replace("_", ""), *aliases.split()])
+}
+_DECORATION = re.compile(r"\([^()]*\)|[\W_]")
+_TIME_OF_DAY = re.compile(r"\s*\d\d?:\d\d")
+
+
+def field_names(names: Iterable[object]) -> set[str]:
+    """The fields that these keys or column headings stand for."""
+    return {field for _, field in _plan(tuple(names))}
+
+
+def has_content(names: Iterable[object]) -> bool:
+    return not field_names(names).isdisjoint(("title", "text"))
+
+
+def standard_fields(raw: Mapping[str, object]) -> Mapping[str, object]:
+    """The record under the standard names, without the fields that mean nothing here."""
+    if raw.keys() <= FIELDS:
+        return raw
+    fields: dict[str, object] = {}
+    for name, field in _plan(tuple(raw)):
+        value = raw[name]
+        if value is None or (isinstance(value, str) and not value.strip()):
+            continue
+        if field not in fields:
+            fields[field] = value
+        elif field == "published" and _completes(fields[field], value):
+            fields[field] = f"{fields[field]} {value}"
+    return fields
+
+
+def _completes(date: object, time: object) -> bool:
+    """Spreadsheets often keep the date in one column and the time of day in the next."""
+    return ":" not in str(date) and _TIME_OF_DAY.match(str(time)) is not None
+
+
+@lru_cache(maxsize=64)
+def _plan(names: tuple[str, ...]) -> list[tuple[str, str]]:
+    known = []
+    for name in names:
+        bare = _DECORATION.sub("", unicodedata.normalize("NFKC", str(name)).lower())
+        if bare in _RANKED:
+            known.append((*_RANKED[bare], name))
+    return [(name, field) for _, field, name in sorted(known)]

@@ -1,0 +1,109 @@
+"""Reads files of any supported format into items, deletions and rejects."""
+
+import io
+import os
+import pickle
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, nullcontext
+from dataclasses import replace
+from pathlib import Path
+from typing import cast
+
+from newsweave.errors import InputError, RecordError
+from newsweave.reading.compression import Metered, unpack
+from newsweave.reading.formats import read_content
+from newsweave.reading.items import Reading, parse_record
+from newsweave.reading.raw import Raw, storable
+from newsweave.reading.times import AmbiguousDateError, DateOrder
+from newsweave.records import Record
+
+STANDARD_INPUT = Path("-")
+
+
+def read_files(
+    paths: Sequence[Path], reading: Reading, on_bytes: Callable[[int], None]
+) -> Iterator[Record]:
+    """Every record of the files. `on_bytes` is told of each further stretch read from disk.
+
+    A file that is missing or unreadable raises InputError at once. Later trouble is a Reject.
+    """
+    try:
+        "a".encode(reading.encoding)
+    except (LookupError, ValueError):
+        raise InputError(f"--encoding {reading.encoding} is not a known text encoding") from None
+    for path in paths:
+        # Opening a named pipe only to close it would end its writer.
+        if not os.path.exists(path) or not path.is_fifo():  # noqa: PTH110
+            with _open(path):
+                pass
+    return (record for path in paths for record in _read_file(path, reading, on_bytes))
+
+
+def _open(path: Path) -> AbstractContextManager[io.BufferedIOBase]:
+    if path == STANDARD_INPUT:
+        return nullcontext(cast(io.BufferedIOBase, sys.stdin.buffer))
+    try:
+        return path.open("rb")
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from error
+
+
+def _read_file(path: Path, reading: Reading, on_bytes: Callable[[int], None]) -> Iterator[Record]:
+    name = storable(str(path))
+    with _open(path) as file:
+        try:
+            for member, chunks in unpack(Metered(file, on_bytes)):
+                origin: dict[str, str | int] = {"file": name}
+                if member:
+                    origin["member"] = storable(member)
+                yield from _parse_all(
+                    _until_damage(chunks, reading, member or name), reading, origin
+                )
+        except InputError as error:
+            yield Raw({}, None, "").rejected({"file": name}, error)
+
+
+def _until_damage(chunks: Iterator[bytes], reading: Reading, name: str) -> Iterator[Raw]:
+    """The raw records, then one that says why the file broke off, placed just past the last."""
+    place: dict[str, str | int] = {"line": 0}
+    try:
+        for raw in read_content(chunks, reading, name):
+            place = raw.place
+            yield raw
+    except InputError as error:
+        unit, number = list(place.items())[-1]
+        yield Raw({unit: int(number) + 1}, RecordError(str(error)), "")
+
+
+def _parse_all(
+    raws: Iterator[Raw], reading: Reading, origin: dict[str, str | int]
+) -> Iterator[Record]:
+    """Records whose date is ambiguous wait on disk until the rest of the file has had its say."""
+    orders: set[DateOrder] = set()
+    waiting, count = None, 0
+    with ExitStack() as stack:
+        for raw in raws:
+            try:
+                if isinstance(raw.value, RecordError):
+                    raise raw.value
+                yield parse_record(raw.value, reading, int(time.time()), orders)
+            except AmbiguousDateError:
+                waiting = waiting or stack.enter_context(tempfile.TemporaryFile())
+                pickle.dump(raw, waiting)
+                count += 1
+            except RecordError as error:
+                yield raw.rejected(origin, error)
+        if waiting is None:
+            return
+        if len(orders) == 1:
+            reading = replace(reading, date_order=orders.pop())
+        waiting.seek(0)
+        for _ in range(count):
+            raw = pickle.load(waiting)
+            try:
+                yield parse_record(raw.value, reading, int(time.time()))
+            except RecordError as error:
+                yield raw.rejected(origin, error)

@@ -1,0 +1,42 @@
+"""Ids and digests, which depend only on what the producer said."""
+
+import re
+from hashlib import blake2b
+
+from newsweave.errors import RecordError
+from newsweave.reading.limits import MAX_ID_CHARS
+from newsweave.reading.text import without_controls
+
+# 96 bits: a collision among a trillion items has odds of one in 100,000.
+_DIGEST_BYTES = 12
+_ROUNDED = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d+|\d\.\d+[eE]\d+")
+_WHOLE = re.compile(r"\d+\.0")
+_ABSENT = frozenset({"", "null", "NULL", "None", "nan", "NaN", "NA", "N/A", "n/a", "#N/A"})
+
+
+def digest(*parts: object) -> str:
+    joined = "\x1f".join(map(str, parts))
+    return blake2b(joined.encode(errors="replace"), digest_size=_DIGEST_BYTES).hexdigest()
+
+
+def stated_id(value: object, field: str = "id") -> str | None:
+    """The name as the producer wrote it, or None when there is none."""
+    if value is None:
+        return None
+    if isinstance(value, str):
+        text = value if value.isprintable() else " ".join(without_controls(value).split())
+    elif isinstance(value, int | float) and not isinstance(value, bool):
+        text = str(value)
+    else:
+        raise RecordError(f"`{field}` must be a string or a number")
+    text = text.strip()
+    if len(text) > MAX_ID_CHARS:
+        raise RecordError(f"`{field}` is longer than the limit of {MAX_ID_CHARS} characters")
+    if text.endswith(".0") and _WHOLE.fullmatch(text):
+        return text[:-2]
+    return None if text in _ABSENT else text
+
+
+def is_rounded(id_: str) -> bool:
+    """Whether a spreadsheet or a float made it into 4.43E+17, which many ids share."""
+    return id_[0].isdigit() and _ROUNDED.fullmatch(id_) is not None

@@ -1,0 +1,95 @@
+"""Reads CSV and TSV as spreadsheets and scripts write them."""
+
+import csv
+from collections import deque
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from newsweave.errors import RecordError
+from newsweave.reading.fields import field_names, has_content
+from newsweave.reading.limits import MAX_RECORD_CHARS, TOO_LARGE
+from newsweave.reading.raw import Raw, check_text, numbered_lines
+
+_SEPARATORS = ",\t;|"
+
+
+class Header(NamedTuple):
+    line: int
+    separator: str
+    names: list[str]
+
+
+def find_header(lines: Iterable[str]) -> Header | None:
+    """The line that names the most fields, a title or text among them.
+
+    The first such line will not do: a heading above the table may be the one word "Summary".
+    """
+    best, most = None, 0
+    for number, line in enumerate(lines, 1):
+        for separator in _SEPARATORS:
+            names = [name.strip() for name in next(_reader([line], separator, strict=False), [])]
+            if has_content(names) and len(field_names(names)) > most:
+                best, most = Header(number, separator, names), len(field_names(names))
+    return best
+
+
+def read_table(chunks: Iterator[str], header: Header) -> Iterator[Raw]:
+    lines = (each for each in numbered_lines(chunks) if each[0] > header.line)
+    width = len(header.names)
+    for number, text, cells in _rows(lines, header):
+        value: object
+        try:
+            check_text(text)
+            if cells is None:
+                raise RecordError("a quote in the row is not closed, or is not doubled")
+            cells = [cell.strip() for cell in cells]
+            if not any(cells) or cells == header.names:
+                continue
+            if any(cells[width:]):
+                raise RecordError(
+                    f"the row has {len(cells)} cells and the header has {width}; "
+                    f"put quotes around a cell that holds {header.separator!r}"
+                )
+            # Of two columns with one name, the first counts.
+            value = dict(reversed(list(zip(header.names, cells, strict=False))))
+        except RecordError as error:
+            value = error
+        yield Raw({"line": number}, value, text)
+
+
+def _rows(
+    lines: Iterator[tuple[int, str]], header: Header
+) -> Iterator[tuple[int, str, list[str] | None]]:
+    """Each row's line, text and cells. A stray quote costs at most the line that it is on."""
+    again: deque[tuple[int, str]] = deque()
+    row: list[tuple[int, str]] = []
+
+    def row_lines() -> Iterator[str]:
+        size = 0
+        while numbered := (again.popleft() if again else next(lines, None)):
+            row.append(numbered)
+            size += len(numbered[1]) + 1
+            if size > MAX_RECORD_CHARS:
+                raise csv.Error(TOO_LARGE)
+            yield numbered[1].rstrip(" ") + "\n"
+
+    while True:
+        row.clear()
+        try:
+            cells = next(_reader(row_lines(), header.separator, strict=True), None)
+            if cells is None:
+                return
+        except csv.Error:
+            again.extendleft(reversed(row[1:]))
+            del row[1:]
+            # Scripts write TSV with no quoting, so a quote that opens a cell may be only text.
+            cells = row[0][1].split(header.separator, len(header.names))
+            if len(cells) != len(header.names):
+                cells = None
+        yield row[0][0], "\n".join(line for _, line in row), cells
+
+
+def _reader(lines: Iterable[str], separator: str, *, strict: bool) -> Iterator[list[str]]:
+    # The limit is global, and its default of 131,072 is shorter than a long article.
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_CHARS))
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
