@@ -132,14 +132,19 @@ def _guarded(chunks: Iterator[bytes], source: Metered) -> Iterator[bytes]:
     """Holds output back while it looks like a bomb, so that no time goes into parsing one."""
     held: list[bytes] = []
     total = 0
-    for chunk in chunks:
-        held.append(chunk)
-        total += len(chunk)
-        if _is_bomb(total, source.count):
-            raise InputError(_BOMB)
-        if total <= max(CHUNK_BYTES, source.count * MAX_EXPANSION):
-            yield from held
-            held.clear()
+    try:
+        for chunk in chunks:
+            held.append(chunk)
+            total += len(chunk)
+            if _is_bomb(total, source.count):
+                held.clear()
+                raise InputError(_BOMB)
+            if total <= max(CHUNK_BYTES, source.count * MAX_EXPANSION):
+                yield from held
+                held.clear()
+    except InputError:
+        yield from held
+        raise
     yield from held
 
 

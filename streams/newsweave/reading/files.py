@@ -1,13 +1,12 @@
 """Reads files of any supported format into items, deletions and rejects."""
 
 import io
-import os
 import pickle
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, nullcontext
+from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import cast
@@ -36,9 +35,11 @@ def read_files(
         raise InputError(f"--encoding {reading.encoding} is not a known text encoding") from None
     for path in paths:
         # Opening a named pipe only to close it would end its writer.
-        if not os.path.exists(path) or not path.is_fifo():  # noqa: PTH110
-            with _open(path):
-                pass
+        with suppress(OSError):
+            if path.is_fifo():
+                continue
+        with _open(path):
+            pass
     return (record for path in paths for record in _read_file(path, reading, on_bytes))
 
 

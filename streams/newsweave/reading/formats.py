@@ -23,6 +23,7 @@ _HEAD_CHARS = 1 << 16
 
 _OBJECT_LINE = re.compile(rb"\s*+\{.*\}[ \t\r]*+\n")
 _FEED = re.compile(rb"[\s\x80-\xff]*+(?=<).*?<(?:rss|(?:\w+:)?feed|rdf:RDF)[\s>]", re.DOTALL)
+_COMMENTS = re.compile(r"\s*+(?:(?:#|//|```).*+\s*+)*+")
 _UNKNOWN = (
     "the format is not recognised: expected JSON, JSON Lines, RSS, Atom, "
     "or a table whose header has a `title` or `text` column"
@@ -43,34 +44,53 @@ def read_content(chunks: Iterator[bytes], reading: Reading, name: str) -> Iterat
 
 
 def _read_text(head: str, text: Iterator[str]) -> Iterator[Raw]:
-    start = head.lstrip()
+    start = _COMMENTS.sub("", head, count=1)
     first, *others = start.split("\n", HEAD_LINES)[:HEAD_LINES]
-    if not start or (first.startswith("{") and _is_json(first)):
+    if not head.strip() or (first.startswith("{") and _is_json(first)):
         return json_files.read_json_lines(text)
+    # A document's reader would reject a comment word by word, so it gets only the line ends.
+    document = _blank_start(text, len(head) - len(start))
     if json_files.opens_list(start):
-        return json_files.read_json_values(text)
+        return json_files.read_json_values(document)
     if json_files.opens_wrapper(start):
         # Decoded whole, a Twitter page keeps the authors that follow its list.
-        whole = _is_json(Cursor(iter([start])).take())
-        return json_files.read_json_values(text) if whole else json_files.read_json_wrapper(text)
+        if _is_json(Cursor(iter([start])).take()):
+            return json_files.read_json_values(document)
+        return json_files.read_json_wrapper(document)
     header = find_header(line[:_HEAD_CHARS] for line in head.split("\n", HEAD_LINES)[:HEAD_LINES])
     if header and not first.startswith("{"):
         return read_table(text, header)
     if any(line.startswith("{") and line.rstrip(" ,").endswith("}") for line in others):
         return json_files.read_json_lines(text)
+    if len(first) > MAX_RECORD_CHARS:
+        # Whatever the line holds, it is refused for its size, and good ones may follow.
+        return json_files.read_json_lines(text)
     if first.startswith(("{", "[")):
-        return json_files.read_json_values(text)
-    return iter([_unrecognised(start)])
+        return json_files.read_json_values(document)
+    return _unrecognised(head, text)
 
 
-def _unrecognised(start: str) -> Raw:
-    excerpt = start[:EXCERPT_CHARS]
+def _blank_start(text: Iterator[str], size: int) -> Iterator[str]:
+    for chunk in text:
+        yield "\n" * chunk.count("\n", 0, size) + chunk[size:]
+        size = max(0, size - len(chunk))
+
+
+def _unrecognised(head: str, text: Iterator[str]) -> Iterator[Raw]:
+    if len(head) <= MAX_RECORD_CHARS:
+        _raise_any_damage(text)
+    excerpt = head[:EXCERPT_CHARS]
     try:
         check_text(excerpt)
         reason = f"{_UNKNOWN}; if it is UTF-16, give --encoding" if "\0" in excerpt else _UNKNOWN
     except RecordError:
         reason = UNDECODABLE
-    return Raw({"line": 1}, RecordError(reason), excerpt)
+    yield Raw({"line": 1}, RecordError(reason), head)
+
+
+def _raise_any_damage(chunks: Iterator[AnyStr]) -> None:
+    for _ in chunks:
+        pass
 
 
 def _is_json(text: str) -> bool:
@@ -84,8 +104,7 @@ def _is_json(text: str) -> bool:
 def _read_feed(chunks: Iterator[bytes], reading: Reading, name: str) -> Iterator[Raw]:
     data, chunks = _look_ahead(chunks, b"", MAX_FEED_BYTES)
     yield from feed_entries(data, reading, name=name)
-    for _ in chunks:
-        pass  # Damage past the feed's last byte is still reported.
+    _raise_any_damage(chunks)
 
 
 def _decoded(chunks: Iterable[bytes], encoding: str) -> Iterator[str]:

@@ -1,42 +1,24 @@
 """Turns one decoded record, from any transport, into an item or a deletion."""
 
-import re
 from dataclasses import dataclass
 from datetime import UTC, tzinfo
-from functools import lru_cache
 
 from newsweave.errors import RecordError
 from newsweave.reading import tweets
 from newsweave.reading.fields import standard_fields
 from newsweave.reading.identity import digest, is_rounded, stated_id
+from newsweave.reading.labels import label, language_tag, stated_kind, stated_stance
 from newsweave.reading.limits import check_size
 from newsweave.reading.text import plain_line, plain_text
 from newsweave.reading.times import AmbiguousDateError, DateOrder, parse_time
 from newsweave.reading.urls import web_address
-from newsweave.records import Deletion, Item, Kind
+from newsweave.records import Deletion, Item
 
 # Clocks drift by minutes. A time further ahead than this is a mistake.
 MAX_CLOCK_SKEW_SECONDS = 600
 # Mastodon allows 500 characters, Bluesky 300 and X 280.
 MAX_POST_CHARS = 500
-# A source or category is a name; anything longer is a misplaced body.
-MAX_LABEL_CHARS = 200
 
-_KINDS: dict[str, Kind] = {
-    **dict.fromkeys(("article", "news", "story"), "article"),
-    **dict.fromkeys(("post", "tweet", "status", "toot"), "post"),
-}
-_STANCES = {
-    **dict.fromkeys(("-2", "left", "far left"), -2),
-    **dict.fromkeys(("-1", "lean left", "leans left", "left center", "center left"), -1),
-    **dict.fromkeys(("0", "center", "neutral"), 0),
-    **dict.fromkeys(("1", "lean right", "leans right", "right center", "center right"), 1),
-    **dict.fromkeys(("2", "right", "far right"), 2),
-}
-_NO_LABEL = frozenset({"", "n/a", "#n/a", "na", "nan", "null", "none", "-"})
-# Twitter's codes for posts with no words, or none that it could place.
-_NO_LANGUAGE = frozenset({"und", "zxx", "qam", "qct", "qht", "qme", "qst"})
-_WORD_JOINER = re.compile(r"(?<=[a-z])[-_]")
 _JSON_TYPES = {type(None): "null", list: "a list", str: "a string", bool: "true or false"}
 
 
@@ -61,10 +43,9 @@ def parse_record(
         raise RecordError(
             f"a record must be an object, not {_JSON_TYPES.get(type(raw), 'a number')}"
         )
-    desk = reading.desk
     if tweets.may_be_tweet(raw):
         if deleted := stated_id(tweets.deleted_id(raw)):
-            return Deletion(stated_id(raw.get("desk"), "desk") or desk, deleted)
+            return Deletion(label(raw.get("desk")) or reading.desk, deleted)
         raw = tweets.tweet_fields(raw)
     field = standard_fields(raw).get
 
@@ -80,12 +61,12 @@ def parse_record(
     if (value := field("updated")) is not None:
         updated = _updated(value, reading, orders_seen)
     url, page = web_address(value) if isinstance(value := field("url"), str) else (None, None)
-    source = _label(field("source"))
-    kind = _KINDS.get((_label(field("kind")) or "").lower())
+    source = label(field("source"))
+    kind = stated_kind(field("kind"))
     kind = kind or ("article" if title or len(text) > MAX_POST_CHARS else "post")
-    language = _language(field("language"))
-    category, subcategory = _label(field("category")), _label(field("subcategory"))
-    stance = _stance(field("stance"))
+    language = language_tag(field("language"))
+    category, subcategory = label(field("category")), label(field("subcategory"))
+    stance = stated_stance(field("stance"))
     repost_of = stated_id(field("repost_of"), "repost_of")
 
     id_ = stated_id(field("id"))
@@ -102,7 +83,7 @@ def parse_record(
         # Kept, it would make every later edit look older.
         updated = None
     return Item(
-        desk=stated_id(field("desk"), "desk") or desk,
+        desk=label(field("desk")) or reading.desk,
         id=id_,
         kind=kind,
         title=title,
@@ -144,36 +125,3 @@ def _updated(value: object, reading: Reading, seen: set[DateOrder] | None) -> in
         raise
     except RecordError:
         return None
-
-
-def _label(value: object) -> str | None:
-    if value is None:
-        return None
-    if isinstance(value, list) and value:
-        value = value[0]
-    if isinstance(value, dict):
-        value = value.get("name") or value.get("title")
-    if isinstance(value, str | int | float) and not isinstance(value, bool):
-        text = str(value)
-        return _clean_label(text) if len(text) <= MAX_LABEL_CHARS else None
-    return None
-
-
-@lru_cache(maxsize=4096)
-def _clean_label(text: str) -> str | None:
-    label = plain_line(text)
-    return None if label.lower() in _NO_LABEL else label
-
-
-def _language(value: object) -> str | None:
-    if value is None or (label := _label(value)) is None:
-        return None
-    tag = label.lower().replace("_", "-")
-    return None if tag in _NO_LANGUAGE else tag
-
-
-def _stance(value: object) -> int | None:
-    if value is None or (label := _label(value)) is None:
-        return None
-    words = _WORD_JOINER.sub(" ", label.lower().replace("centre", "center").replace("−", "-"))
-    return _STANCES.get(words.removeprefix("+").removesuffix(".0"))

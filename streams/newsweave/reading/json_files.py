@@ -1,16 +1,19 @@
 """Reads JSON Lines, and JSON documents of any size."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from itertools import count
 
 from newsweave.errors import InputError, RecordError
 from newsweave.reading.json_cursor import Cursor
 from newsweave.reading.json_values import WRAPPERS, decode_json, unwrap
+from newsweave.reading.limits import TOO_LARGE
 from newsweave.reading.raw import Raw, numbered_lines
 
-# A wrapper's opening, up to its list: {"status": "ok", "response": {"docs": [
-_WRAPPER = re.compile(rf'\{{[^\[]*?"(?:{"|".join(sorted(WRAPPERS))})"\s*:\s*\[', re.IGNORECASE)
+_LIST_KEY = rf'(?:{"|".join(sorted(WRAPPERS))})"\s*+:\s*+\['
+# A wrapper up to its list: {"status": "ok", "response": {"docs": [. A brace that starts a line
+# starts the next record, so the search ends there.
+_WRAPPER = re.compile(rf'\{{(?:[^"\n]++|\n(?!\{{)|"(?!{_LIST_KEY}))*+"{_LIST_KEY}', re.IGNORECASE)
 _LIST = re.compile(r"\[\s*+\{")
 _CUT_OFF = "the file ends in the middle of a JSON list"
 
@@ -24,23 +27,17 @@ def read_json_lines(chunks: Iterator[str]) -> Iterator[Raw]:
 
 def read_json_values(chunks: Iterator[str]) -> Iterator[Raw]:
     """Lists, whose members are streamed, and objects laid out over any number of lines."""
-    cursor = Cursor(chunks)
-    while first := cursor.peek():
-        yield from _members(cursor) if first == "[" else _records(cursor.line, cursor.take())
+    return _values(Cursor(chunks))
 
 
 def read_json_wrapper(chunks: Iterator[str]) -> Iterator[Raw]:
-    """Streams the lists in an API's page that is too large or too damaged to decode whole."""
-    cursor, key = Cursor(chunks), ""
-    while first := cursor.peek():
-        if first == "[" and key in WRAPPERS:
-            yield from _members(cursor)
-        elif first in "{}":
-            cursor.step()
-        else:
-            key = cursor.take().strip('"').lower()
-            continue
-        key = ""
+    """Streams the list in an API's page that is too large or too damaged to decode whole."""
+    cursor = Cursor(chunks)
+    cursor.peek()
+    line = cursor.line
+    if not (yield from _wrapped_members(cursor)):
+        yield Raw({"line": line}, RecordError(f"not valid JSON, or {TOO_LARGE}"), "")
+    yield from _values(cursor)
 
 
 def opens_list(head: str) -> bool:
@@ -49,6 +46,29 @@ def opens_list(head: str) -> bool:
 
 def opens_wrapper(head: str) -> bool:
     return _WRAPPER.match(head) is not None
+
+
+def _values(cursor: Cursor) -> Iterator[Raw]:
+    while first := cursor.peek():
+        yield from _members(cursor) if first == "[" else _records(cursor.line, cursor.take())
+
+
+def _wrapped_members(cursor: Cursor) -> Generator[Raw, None, bool]:
+    """Walks one object to its end, and says whether it held a list of records."""
+    cursor.step()
+    depth, key, found = 1, "", False
+    while depth and (first := cursor.peek()):
+        if first == "[" and key in WRAPPERS:
+            yield from _members(cursor)
+            found = True
+        elif first == "}" or (first == "{" and key in WRAPPERS):
+            cursor.step()
+            depth += 1 if first == "{" else -1
+        else:
+            key = cursor.take().strip('"').lower()
+            continue
+        key = ""
+    return found
 
 
 def _members(cursor: Cursor) -> Iterator[Raw]:

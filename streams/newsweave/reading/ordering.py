@@ -30,7 +30,8 @@ _HOLD_BACK_EDITS = """
     ), moves AS (
         SELECT edit.item, edit.version, max(old.time) AS time, old.tie
         FROM spans AS edit JOIN spans AS old USING (item)
-        WHERE old.first < edit.first AND edit.last < old.last AND edit.time < old.time
+        WHERE old.first < old.last AND old.first < edit.first AND edit.last < old.last
+            AND edit.time < old.time
         GROUP BY edit.item, edit.version
     )
     UPDATE records SET time = moves.time, tie = moves.tie FROM moves

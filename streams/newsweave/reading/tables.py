@@ -10,7 +10,8 @@ from newsweave.reading.fields import field_names, has_content
 from newsweave.reading.limits import MAX_RECORD_CHARS, TOO_LARGE
 from newsweave.reading.raw import Raw, check_text, numbered_lines
 
-_SEPARATORS = ",\t;|"
+# Tab is first so that it wins a tie: in a table of one column, commas are only text.
+_SEPARATORS = "\t,;|"
 
 
 class Header(NamedTuple):
@@ -20,17 +21,19 @@ class Header(NamedTuple):
 
 
 def find_header(lines: Iterable[str]) -> Header | None:
-    """The line that names the most fields, a title or text among them.
+    """The line that names the most fields, if a title or text is among them.
 
     The first such line will not do: a heading above the table may be the one word "Summary".
     """
-    best, most = None, 0
+    best, top = None, (0, False)
     for number, line in enumerate(lines, 1):
+        if line.startswith("{"):
+            continue
         for separator in _SEPARATORS:
             names = [name.strip() for name in next(_reader([line], separator, strict=False), [])]
-            if has_content(names) and len(field_names(names)) > most:
-                best, most = Header(number, separator, names), len(field_names(names))
-    return best
+            if (score := (len(field_names(names)), has_content(names))) > top:
+                best, top = Header(number, separator, names), score
+    return best if top[1] else None
 
 
 def read_table(chunks: Iterator[str], header: Header) -> Iterator[Raw]:
@@ -79,6 +82,8 @@ def _rows(
             cells = next(_reader(row_lines(), header.separator, strict=True), None)
             if cells is None:
                 return
+            if len(row) > 1 and _are_whole_rows(row, header):
+                raise csv.Error("two stray quotes joined rows")
         except csv.Error:
             again.extendleft(reversed(row[1:]))
             del row[1:]
@@ -87,6 +92,11 @@ def _rows(
             if len(cells) != len(header.names):
                 cells = None
         yield row[0][0], "\n".join(line for _, line in row), cells
+
+
+def _are_whole_rows(lines: list[tuple[int, str]], header: Header) -> bool:
+    tabs = len(header.names) - 1 if header.separator == "\t" else 0
+    return tabs > 0 and all(line.count("\t") == tabs for _, line in lines)
 
 
 def _reader(lines: Iterable[str], separator: str, *, strict: bool) -> Iterator[list[str]]:

@@ -33,7 +33,8 @@ _SERIAL_DAYS = range(20_000, 80_000)
 # As seconds this is the year 5138, so a larger count is of milliseconds or something finer.
 _LARGEST_EPOCH_SECONDS = 10**11
 
-_NUMBER = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
+# A spreadsheet's 1.39444E+12 has lost hours, so an exponent needs more digits than that.
+_NUMBER = re.compile(r"-?[0-9]+(?:\.[0-9]+)?|[1-9]\.[0-9]{7,}[eE]\+?[01]?[0-9]")
 _COMPACT = re.compile(r"((?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d)(\d{4}|\d{6})?")
 _YEAR_LAST = re.compile(r"(?<![\d:./-])(\d\d?)([/.-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?![\d:])")
 # dateutil reads GMT+2 as POSIX does, two hours west. People and JavaScript mean east.

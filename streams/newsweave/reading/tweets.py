@@ -1,5 +1,6 @@
 """Twitter's v1.1 and v2 payloads, restated in the standard fields."""
 
+import re
 from collections.abc import Iterator, Mapping
 
 from newsweave.reading.fields import field_names
@@ -12,6 +13,7 @@ _MARKS = frozenset(
     | {"edit_history_tweet_ids", "user", "author_id", "data", "delete", "action"}
 )
 _CERTAIN_MARKS = _MARKS - {"user", "author_id", "data", "delete", "action"}
+_HANDLE = re.compile(r"\w+", re.ASCII)
 
 
 def may_be_tweet(raw: Json) -> bool:
@@ -42,6 +44,7 @@ def tweet_fields(raw: Json) -> Json:
             prefix = f"RT @{name}"
         text = f"{prefix}: {whole}" if name or (colon and prefix.startswith("RT @")) else whole
     id_ = _id(tweet)
+    handle = author if isinstance(author, str) and _HANDLE.fullmatch(author) else "i"
     return {
         **tweet,
         "id": id_,
@@ -49,7 +52,7 @@ def tweet_fields(raw: Json) -> Json:
         "text": text,
         # Twitter's own `source` is the app that the post was written in.
         "source": author or (tweet.get("author_id") and f"user {tweet['author_id']}"),
-        "url": tweet.get("url") or (id_ and f"https://x.com/{author or 'i'}/status/{id_}"),
+        "url": tweet.get("url") or (id_ and f"https://x.com/{handle}/status/{id_}"),
         "repost_of": _id(original),
     }
 
