@@ -156,6 +156,7 @@ def test_a_bad_line_is_kept_with_its_place_and_the_rest_goes_on(read, tmp_path, 
     [
         (f'[\n{ONE},\n{{"title": oops}},\n7,\n{TWO}]', ["1", 3, 4, "2"]),
         (f'{{"errors": [],\n"articles": [{ONE},\n{{"title": oops}},\n{TWO}]}}', ["1", 3, "2"]),
+        (f'{{"articles": [{ONE}], {TWO}]}}', ["1", "2", 1]),
         (f"[{ONE},\n{TWO[:20]}", ["1", 2]),
         (f"[{ONE},\n{TWO}", ["1", "2", 3]),
         (f'{{"articles": [{ONE}, {TWO[:20]}', ["1", 1]),

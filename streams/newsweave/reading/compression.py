@@ -139,7 +139,8 @@ def _guarded(chunks: Iterator[bytes], source: Metered) -> Iterator[bytes]:
             if _is_bomb(total, source.count):
                 held.clear()
                 raise InputError(_BOMB)
-            if total <= max(CHUNK_BYTES, source.count * MAX_EXPANSION):
+            # The latest read may be barely touched, so it does not count towards the allowance.
+            if total <= max(CHUNK_BYTES, (source.count - _PACKED_READ_BYTES) * MAX_EXPANSION):
                 yield from held
                 held.clear()
     except InputError:

@@ -64,9 +64,14 @@ def _wrapped_members(cursor: Cursor) -> Generator[Raw, None, bool]:
         elif first == "}" or (first == "{" and key in WRAPPERS):
             cursor.step()
             depth += 1 if first == "{" else -1
-        else:
-            key = cursor.take().strip('"').lower()
+        elif key:
+            cursor.take()
+        elif first == '"':
+            key = cursor.take().strip('"').lower() or '""'
             continue
+        else:
+            # Damage closed the list early, and this is one of its members.
+            yield from _records(cursor.line, cursor.take())
         key = ""
     return found
 
