@@ -106,8 +106,9 @@ def test_translations_are_closer_than_other_news(downloaded):
 )
 def test_pooling_follows_the_models_config(tiny, pooling, pool):
     write(tiny / "1_Pooling/config.json", **pooling)
-    tokenizer = Tokenizer.from_file(tiny / "tokenizer.json").compile()
-    words = word_table()[tokenizer.encode(TEXTS[0], padding=None).ids]
+    tokenizer = Tokenizer.from_file(str(tiny / "tokenizer.json"))
+    tokenizer.no_padding()
+    words = word_table()[tokenizer.encode(TEXTS[0]).ids]
     expected = pool((words - words.mean(1, keepdims=True)) / words.std(1, keepdims=True))
 
     [vector] = TransformerEncoder(tiny).encode(TEXTS[:1])
@@ -118,17 +119,6 @@ def test_half_precision_weights_under_a_task_head_give_the_same_vectors(tiny):
     expected = TransformerEncoder(tiny).encode(TEXTS)
     save_weights(tiny, word_table().astype(np.float16), prefix="bert.")
     np.testing.assert_allclose(TransformerEncoder(tiny).encode(TEXTS), expected, atol=1e-2)
-
-
-def test_the_fingerprint_follows_the_weights_and_not_the_place(tiny, tmp_path_factory):
-    original = TransformerEncoder(tiny).fingerprint
-    copy = shutil.copytree(tiny, tmp_path_factory.mktemp("elsewhere") / "model")
-    assert TransformerEncoder(copy).fingerprint == original
-
-    words = word_table()
-    words[12345, 6] += 0.001
-    save_weights(copy, words)
-    assert TransformerEncoder(copy).fingerprint != original
 
 
 @pytest.mark.parametrize(

@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 from onnx import TensorProto, helper
 from safetensors import safe_open
 
+from newsweave_models.arrays import Floats
 from newsweave_models.errors import ModelError
 
 INPUT = "word_vectors"
 
-Floats = NDArray[np.float32]
 
 _FUSED = "com.microsoft"
 _SUPPORTED = {

@@ -2,18 +2,17 @@
 
 import json
 import os
-import zlib
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from tokenizers import Tokenizer, Truncation
+from tokenizers import Tokenizer
 
+from newsweave_models.arrays import Floats
 from newsweave_models.encoders import bert_graph, hub
-from newsweave_models.encoders.bert_graph import Floats
 from newsweave_models.errors import ModelError
 
 # ONNX Runtime reports usage to Microsoft unless this is set before it is imported.
@@ -52,15 +51,12 @@ class TransformerEncoder:
     """Turns texts into unit vectors with the model in `directory`."""
 
     dimensions: int
-    fingerprint: str
-    """A checksum of the weights, the tokenizer and the settings: all that decides a vector."""
 
     def __init__(self, directory: Path) -> None:
         files = hub.files_in(directory)
         try:
             self._load(directory, files)
             self.dimensions = self._pooled(np.array(self._tokenise(["news"]))).shape[1]
-            self.fingerprint = _checksum(directory / file for file in files)
         except ModelError:
             raise
         except Exception as error:  # ONNX Runtime's and safetensors' errors have no narrower base.
@@ -93,12 +89,10 @@ class TransformerEncoder:
 
         inputs = settings(hub.INPUT_CONFIG)
         self._lower_case = inputs.get("do_lower_case", False)
-        tokenizer = Tokenizer.from_file(directory / hub.TOKENIZER)
-        tokenizer.padding = None
-        tokenizer.truncation = Truncation(
-            min(inputs.get("max_seq_length") or MAX_TOKENS, MAX_TOKENS)
-        )
-        self._tokenizer = tokenizer.compile()
+        self._tokenizer = Tokenizer.from_file(str(directory / hub.TOKENIZER))
+        self._tokenizer.no_padding()
+        longest = min(inputs.get("max_seq_length") or MAX_TOKENS, MAX_TOKENS)
+        self._tokenizer.enable_truncation(longest)
 
         if hub.ONNX in files:
             self._network = _exported(directory / hub.ONNX)
@@ -162,13 +156,3 @@ def _session(model: Path | bytes, weights: Mapping[str, Floats]) -> Any:
     if values:
         options.add_external_initializers(list(weights), values)
     return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
-
-
-def _checksum(paths: Iterable[Path]) -> str:
-    """CRC-32 is quick enough to cover every weight at each start: 0.2 s for 470 MB."""
-    crc = 0
-    for path in paths:
-        with path.open("rb") as file:
-            while block := file.read(1 << 20):
-                crc = zlib.crc32(block, crc)
-    return f"{crc:08x}"

@@ -16,6 +16,7 @@ from newsweave.reading.compression import Metered, unpack
 from newsweave.reading.formats import read_content
 from newsweave.reading.items import Reading, parse_record
 from newsweave.reading.raw import Raw, storable
+from newsweave.reading.tables import ITEM_COLUMNS, Columns
 from newsweave.reading.times import AmbiguousDateError, DateOrder
 from newsweave.records import Record
 
@@ -43,6 +44,13 @@ def read_files(
     return (record for path in paths for record in _read_file(path, reading, on_bytes))
 
 
+def read_rows(path: Path, reading: Reading, columns: Columns) -> Iterator[Raw]:
+    """The records of a file that holds something other than items, in any of the same formats."""
+    with _open(path) as file:
+        for member, chunks in unpack(Metered(file, lambda _: None)):
+            yield from _until_damage(chunks, reading, member or str(path), columns)
+
+
 def _open(path: Path) -> AbstractContextManager[io.BufferedIOBase]:
     if path == STANDARD_INPUT:
         return nullcontext(cast(io.BufferedIOBase, sys.stdin.buffer))
@@ -61,17 +69,19 @@ def _read_file(path: Path, reading: Reading, on_bytes: Callable[[int], None]) ->
                 if member:
                     origin["member"] = storable(member)
                 yield from _parse_all(
-                    _until_damage(chunks, reading, member or name), reading, origin
+                    _until_damage(chunks, reading, member or name, ITEM_COLUMNS), reading, origin
                 )
         except InputError as error:
             yield Raw({}, None, "").rejected({"file": name}, error)
 
 
-def _until_damage(chunks: Iterator[bytes], reading: Reading, name: str) -> Iterator[Raw]:
+def _until_damage(
+    chunks: Iterator[bytes], reading: Reading, name: str, columns: Columns
+) -> Iterator[Raw]:
     """The raw records, then one that says why the file broke off, placed just past the last."""
     place: dict[str, str | int] = {"line": 0}
     try:
-        for raw in read_content(chunks, reading, name):
+        for raw in read_content(chunks, reading, name, columns):
             place = raw.place
             yield raw
     except InputError as error:

@@ -15,7 +15,7 @@ from newsweave.reading.json_cursor import Cursor
 from newsweave.reading.json_values import decode_json
 from newsweave.reading.limits import EXCERPT_CHARS, MAX_FEED_BYTES, MAX_RECORD_CHARS
 from newsweave.reading.raw import UNDECODABLE, Raw, check_text
-from newsweave.reading.tables import find_header, read_table
+from newsweave.reading.tables import Columns, find_header, read_table
 
 # How far down a header or a first good record is looked for.
 HEAD_LINES = 50
@@ -26,11 +26,13 @@ _FEED = re.compile(rb"[\s\x80-\xff]*+(?=<).*?<(?:rss|(?:\w+:)?feed|rdf:RDF)[\s>]
 _COMMENTS = re.compile(r"\s*+(?:(?:#|//|```).*+\s*+)*+")
 _UNKNOWN = (
     "the format is not recognised: expected JSON, JSON Lines, RSS, Atom, "
-    "or a table whose header has a `title` or `text` column"
+    "or a table whose header has "
 )
 
 
-def read_content(chunks: Iterator[bytes], reading: Reading, name: str) -> Iterator[Raw]:
+def read_content(
+    chunks: Iterator[bytes], reading: Reading, name: str, columns: Columns
+) -> Iterator[Raw]:
     """The raw records of one unpacked file. Raises InputError where it cannot go on."""
     # A first line that is a whole record settles it, so a slow pipe is not kept waiting.
     start, chunks = _look_ahead(chunks, b"", _HEAD_CHARS, enough=_OBJECT_LINE)
@@ -40,10 +42,10 @@ def read_content(chunks: Iterator[bytes], reading: Reading, name: str) -> Iterat
     # XML states its own encoding, so only its ASCII is looked at here and the parser gets bytes.
     if _FEED.match(start.replace(b"\0", b"")):
         return _read_feed(chunks, reading, name)
-    return _read_text(*_look_ahead(text, "", MAX_RECORD_CHARS))
+    return _read_text(*_look_ahead(text, "", MAX_RECORD_CHARS), columns)
 
 
-def _read_text(head: str, text: Iterator[str]) -> Iterator[Raw]:
+def _read_text(head: str, text: Iterator[str], columns: Columns) -> Iterator[Raw]:
     start = _COMMENTS.sub("", head, count=1)
     first, *others = start.split("\n", HEAD_LINES)[:HEAD_LINES]
     if not head.strip() or (first.startswith("{") and _is_json(first)):
@@ -57,7 +59,9 @@ def _read_text(head: str, text: Iterator[str]) -> Iterator[Raw]:
         if _is_json(Cursor(iter([start])).take()):
             return json_files.read_json_values(document)
         return json_files.read_json_wrapper(document)
-    header = find_header(line[:_HEAD_CHARS] for line in head.split("\n", HEAD_LINES)[:HEAD_LINES])
+    header = find_header(
+        (line[:_HEAD_CHARS] for line in head.split("\n", HEAD_LINES)[:HEAD_LINES]), columns
+    )
     if header and not first.startswith("{"):
         return read_table(text, header)
     if any(line.startswith("{") and line.rstrip(" ,").endswith("}") for line in others):
@@ -67,7 +71,7 @@ def _read_text(head: str, text: Iterator[str]) -> Iterator[Raw]:
         return json_files.read_json_lines(text)
     if first.startswith(("{", "[")):
         return json_files.read_json_values(document)
-    return _unrecognised(head, text)
+    return _unrecognised(head, text, _UNKNOWN + columns.needed)
 
 
 def _blank_start(text: Iterator[str], size: int) -> Iterator[str]:
@@ -76,13 +80,13 @@ def _blank_start(text: Iterator[str], size: int) -> Iterator[str]:
         size = max(0, size - len(chunk))
 
 
-def _unrecognised(head: str, text: Iterator[str]) -> Iterator[Raw]:
+def _unrecognised(head: str, text: Iterator[str], unknown: str) -> Iterator[Raw]:
     if len(head) <= MAX_RECORD_CHARS:
         _raise_any_damage(text)
     excerpt = head[:EXCERPT_CHARS]
     try:
         check_text(excerpt)
-        reason = f"{_UNKNOWN}; if it is UTF-16, give --encoding" if "\0" in excerpt else _UNKNOWN
+        reason = f"{unknown}; if it is UTF-16, give --encoding" if "\0" in excerpt else unknown
     except RecordError:
         reason = UNDECODABLE
     yield Raw({"line": 1}, RecordError(reason), head)

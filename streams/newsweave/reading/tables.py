@@ -2,7 +2,7 @@
 
 import csv
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from newsweave.errors import RecordError
@@ -20,8 +20,21 @@ class Header(NamedTuple):
     names: list[str]
 
 
-def find_header(lines: Iterable[str]) -> Header | None:
-    """The line that names the most fields, if a title or text is among them.
+class Columns(NamedTuple):
+    """How to know the header of one kind of table."""
+
+    rate: Callable[[list[str]], tuple[int, bool]]
+    """How many of the names are known, and whether the needed ones are among them."""
+    needed: str
+
+
+ITEM_COLUMNS = Columns(
+    lambda names: (len(field_names(names)), has_content(names)), "a `title` or `text` column"
+)
+
+
+def find_header(lines: Iterable[str], columns: Columns) -> Header | None:
+    """The line that names the most known columns, if the needed ones are among them.
 
     The first such line will not do: a heading above the table may be the one word "Summary".
     """
@@ -31,7 +44,7 @@ def find_header(lines: Iterable[str]) -> Header | None:
             continue
         for separator in _SEPARATORS:
             names = [name.strip() for name in next(_reader([line], separator, strict=False), [])]
-            if (score := (len(field_names(names)), has_content(names))) > top:
+            if (score := columns.rate(names)) > top:
                 best, top = Header(number, separator, names), score
     return best if top[1] else None
 

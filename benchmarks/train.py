@@ -1,0 +1,107 @@
+"""Trains the weights that ship, or checks how they do on halves that training never saw.
+
+python benchmarks/train.py DATA [--encoder NAME] [--validate]
+"""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+import public
+import variations as vary
+from public import Dataset
+
+from newsweave.calibration.scoring import b_cubed
+from newsweave.calibration.training import Stream, link, train
+from newsweave.enriching import Enricher, text_of
+from newsweave_models import informativeness
+from newsweave_models.encoders import catalogue
+from newsweave_models.informativeness import Informativeness
+from newsweave_models.linking.profiler import Profiler
+from newsweave_models.linking.scorer import Calibration, shipped
+from newsweave_models.text import vocabulary
+
+FOLDED = ("three-sides-dev", "live-tweets-dev", "crisis-tweets-dev")
+HEADLINES = 21_000
+"""Four whole days. Training on more did not raise the score."""
+
+
+def build_vocabulary(data: Path, headlines: Dataset) -> None:
+    titles = [(headlines.labels[item.id].story, item.title) for item in headlines.items]
+    paths = sorted(data.glob("timelines/*/*/items.jsonl.xz"))
+    prose = (item.text for path in paths for item in public.read_items(path))
+    vocabulary.SHIPPED.write_bytes(vocabulary.build(titles, prose))
+
+
+def train_informativeness(headlines: Dataset, live: Dataset, crisis: Dataset) -> Informativeness:
+    """News on other subjects is added as informative, or all but disasters would be chatter."""
+    news = vary.as_posts(vary.thinned(headlines, 0.1)).items + live.items
+    items = crisis.items + news
+    texts = [text_of(item) for item in items]
+    inputs = informativeness.features(texts, Profiler().read(texts), range(len(items)))
+    chatter = np.array([crisis.chatter.get(item.id, False) for item in items], float)
+    weights = np.repeat([1 / len(crisis.items), 0.4 / len(news)], [len(crisis.items), len(news)])
+    return Informativeness.train(inputs, chatter, weights)
+
+
+def streams(
+    headlines: Dataset, sides: Dataset, live: Dataset, crisis: Dataset, multilingual: bool
+) -> list[Stream]:
+    languages = 4 if multilingual else 1
+    dense = Dataset(headlines.name, headlines.items[:HEADLINES], headlines.labels, {})
+    weighted = [
+        (dense, 2),
+        (vary.thinned(headlines, 0.03), 0.5),
+        (vary.as_posts(vary.thinned(headlines, 0.02)), 0.3),
+        (vary.translated(vary.thinned(headlines, 0.025), languages), 0.5),
+        (sides, 1),
+        (vary.overlaid(sides, 2), 0.5),
+        (vary.trimmed(vary.overlaid(sides, 5)), 0.7),
+        (vary.translated(vary.trimmed(vary.overlaid(sides, 1)), languages), 0.5),
+        (live, 1),
+        (vary.overlaid(live, 2), 0.7),
+        (crisis, 1),
+        (vary.staggered(vary.thinned(crisis, 0.25)), 0.7),
+    ]
+    return [Stream(each.items, each.labels, weight) for each, weight in weighted]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder that has stories/ and timelines/")
+    parser.add_argument("--encoder", default=catalogue.DEFAULT.name)
+    parser.add_argument("--validate", action="store_true", help="score two folds; write nothing")
+    options = parser.parse_args()
+    choice = catalogue.choose(options.encoder)
+    headlines = public.load(options.data, "headlines-train")
+    folded = [public.load(options.data, name) for name in FOLDED]
+    writes_all = choice == catalogue.DEFAULT and not options.validate
+    if writes_all:
+        build_vocabulary(options.data, headlines)
+    encoder = choice.load(None)
+    profiler = Profiler(encoder and vary.Polyglot(encoder), choice.multilingual)
+
+    for fold in (0, 1) if options.validate else (None,):
+        sides, live, crisis = (dataset.half(fold) for dataset in folded)
+        informative = train_informativeness(headlines, live, crisis)
+        enrich = Enricher(profiler, informative)
+        scorer = train(streams(headlines, sides, live, crisis, choice.multilingual), enrich)
+        if fold is None:
+            calibration = Calibration(scorer, choice.name, choice.multilingual, profiler.signature)
+            calibration.save(shipped(choice))
+            if writes_all:
+                informative.save()
+            return
+        for unseen in (dataset.half(1 - fold) for dataset in folded):
+            found = link(unseen.items, enrich, scorer)
+            score = b_cubed(found, unseen.labels, public.SCORED_ON[unseen.name])
+            print(f"fold {fold}  {unseen.name:18} {score:.3f}", flush=True)
+        marked = [one.id for one in enrich(unseen.items) if not one.informative]
+        right = sum(unseen.chatter[id_] for id_ in marked)
+        wanted = sum(unseen.chatter[item.id] for item in unseen.items)
+        precision, recall = right / len(marked), right / wanted
+        print(f"fold {fold}  uninformative: {precision:.2f} right, {recall:.2f} found")
+
+
+if __name__ == "__main__":
+    main()

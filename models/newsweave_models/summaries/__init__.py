@@ -1,0 +1,1 @@
+"""Headlines and summaries made of the items' own sentences."""

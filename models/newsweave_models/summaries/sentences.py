@@ -1,0 +1,144 @@
+"""Picks out of an item the sentences that could stand in a summary, and rates their form."""
+
+import re
+from typing import NotRequired, TypedDict
+
+import sentencex
+
+SENTENCES_AN_ITEM = 3
+LONGEST_SENTENCE = 400
+LONGEST_HEADLINE = 160
+
+
+class Sentence(TypedDict):
+    text: str
+    items: list[str]
+    """The items that say it. The first is the one that it was taken from."""
+    time: int
+    place: NotRequired[int]
+    """0 for a title, and from 1 for the sentences of a text."""
+
+
+_LINK = re.compile(r"https?:/\S*|\bpic\.twitter\.com/\S+|\bhttp?s?:?(?=\s*(?:…|\.\.\.|$))")
+_POST_OPENING = re.compile(r"^(?:[\s\"“.]*(?:[RM]T\b:? ?)?@\w+:?|\s*RT\b)+[\s:\"“-]*")
+_POST_CLOSING = re.compile(r"(?:(?<=[.!?)\"”])(?: ?#\w+)+|\s(?:via|v[ií]a|v) @\w+.*)$")
+_LABEL = re.compile(
+    r"^(?:#?(?:breaking(?: news)?|update ?\d*|just in|watch|video|exclusive|rpt|brief)"
+    r"\s*[:|-]\s*)+",
+    re.IGNORECASE,
+)
+_DATELINE = re.compile(
+    r"^(?:[A-Z][A-Z .'-]{2,30}(?:, [\w. ]{2,20})?)?(?: ?\([\w ]{2,20}\))? ?[-–—]+ "
+)
+_FALSE_END = re.compile(r"\b(?:[ap]\.m|[A-Z]\.[A-Z])\.\s*$")
+_ENDS = re.compile(r"[.!?。！？।؟][\s\"”’')」]*$")
+_CUT = re.compile(r"(?:…|\.\.\.)\W*$")
+_FURNITURE = re.compile(
+    r"(?i)^(?:by \w+ \w+\W*$|photo(?:graph)?:|image:)|click here|read more|sign up|subscribe|©"
+    r"|all rights reserved|appeared first on|\|"
+)
+# Each weakness, with what it multiplies a sentence's worth by. Set by reading summaries.
+_WEAKNESSES = [
+    (_CUT, 0.5),
+    (re.compile(r"\?"), 0.7),
+    (re.compile(r"!"), 0.8),
+    (re.compile(r"^(?:He|She|It|They|This|That|These|Those|But|And|However|His|Her|Their)\b"), 0.6),
+    (re.compile(r"^[\"“]"), 0.7),
+    (re.compile(r"\b(?:I|[Ww]e|[Mm]y|[Oo]ur|[Yy]our?)\b"), 0.75),
+    (re.compile(r"[A-Z]{4,}\W+[A-Z]{2,}\W+[A-Z]{3,}"), 0.7),
+    (re.compile(r"(?i)[\[(](?:video|photos?|pics?)"), 0.7),
+    (re.compile(r"[#@]\w"), 0.85),
+    (re.compile(r"[#@]\w.*[#@]\w.*[#@]\w"), 0.7),
+]
+
+_FIGURE = r"(\d{1,3}(?:,\d{3})+|\d+)\b(?![.:]\d|-|\s*(?:%|years?|hours?|days?|million))"
+_FILLERS = "people|others|are|were|have|been|now|confirmed"
+_HEDGES = "at least|more than|over|some"
+_RISES = "to|at|reaches|hits|tops|passes"
+_HURT = {
+    "dead": ("dead|killed|died|deaths|fatalities|bodies", "kills?|killing|killed|death toll|toll"),
+    "injured": ("injured|wounded|hurt", "injures|injuring|wounds|wounding"),
+}
+_TOLLS = {
+    name: re.compile(
+        rf"(?i)(?<![\d.,]){_FIGURE}(?: (?:{_FILLERS}))* (?:{after})\b"
+        rf"|\b(?:{before})(?: (?:{_HEDGES})|[a-z' ]{{0,45}} (?:{_RISES}))? {_FIGURE}"
+    )
+    for name, (after, before) in _HURT.items()
+}
+
+
+def sentences(
+    id_: str, title: str, lead: str, time: int, outlet: str, post: bool
+) -> list[Sentence]:
+    """An item's title and first whole sentences, each a stretch of its own words."""
+    found = [(0, _title(title, outlet))] if title else []
+    if post and not title:
+        found.append((1, _post(lead)))
+    elif lead:
+        pieces = _split(_DATELINE.sub("", lead))
+        usable = [piece for piece in pieces if _is_prose(piece)] or ([] if title else pieces[:1])
+        found += enumerate(usable[:SENTENCES_AN_ITEM], 1)
+    return [
+        Sentence(text=shorten(text, LONGEST_SENTENCE), items=[id_], time=time, place=place)
+        for place, text in found
+        if text
+    ]
+
+
+def _title(title: str, outlet: str) -> str:
+    for separator in " - ", " | ", " – ", " — ":
+        head, _, tail = title.rpartition(separator)
+        if head and tail.casefold() == outlet:
+            title = head
+    return _LABEL.sub("", title) or title
+
+
+def _post(text: str) -> str:
+    longest = max(_LINK.split(_POST_OPENING.sub("", text)), key=len).strip(" \n-–|:(")
+    return " ".join(_LABEL.sub("", _POST_CLOSING.sub("", longest)).split()).strip(" -–|:")
+
+
+def _split(text: str) -> list[str]:
+    pieces: list[str] = []
+    for line in text.splitlines():
+        whole: list[str] = []
+        for piece in sentencex.segment("en", line):
+            if whole and _FALSE_END.search(whole[-1]):
+                whole[-1] += piece
+            else:
+                whole.append(piece)
+        pieces += filter(None, map(str.strip, whole))
+    return pieces
+
+
+def _is_prose(text: str) -> bool:
+    whole = _ENDS.search(text) and not _CUT.search(text)
+    return bool(whole) and len(text) >= 25 and not _FURNITURE.search(text)
+
+
+def shorten(text: str, most: int) -> str:
+    """Cut at the end of a sentence where that leaves enough, or else between words."""
+    if len(text) <= most:
+        return text
+    first = _split(text)[0]
+    if most / 4 < len(first) <= most:
+        return first
+    return (text[:most].rpartition(" ")[0] or text[: most - 1]).rstrip(" ,;:") + "…"
+
+
+def form(text: str) -> float:
+    """1 for a plain statement, and less for one that would read badly out of its context."""
+    worth = 1.0
+    for sign, factor in _WEAKNESSES:
+        if sign.search(text):
+            worth *= factor
+    return worth
+
+
+def tolls(text: str) -> dict[str, int]:
+    """The counts of dead and injured in an English sentence. Later reports replace these."""
+    if not any(map(str.isdigit, text)):
+        return {}
+    found = ((name, pattern.search(text)) for name, pattern in _TOLLS.items())
+    return {name: int((m[1] or m[2]).replace(",", "")) for name, m in found if m}

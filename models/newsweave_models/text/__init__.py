@@ -1,0 +1,1 @@
+"""From text to words, and what is known about each word."""

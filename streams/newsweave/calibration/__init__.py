@@ -1,0 +1,1 @@
+"""Trains the link scorer on labelled items."""

@@ -1,0 +1,33 @@
+"""The `newsweave` command. Each command imports what it needs when it runs, to start quickly."""
+
+import os
+import sys
+
+import typer
+
+from newsweave.cli import browse, ingest, models
+from newsweave.errors import NewsweaveError
+from newsweave_models.errors import ModelError
+
+app = typer.Typer(
+    help="Turns a stream of articles and posts into events, stories and cited timelines.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command()(ingest.ingest)
+app.command()(browse.stories)
+app.command()(browse.show)
+app.command()(browse.export)
+app.command()(models.calibrate)
+app.add_typer(models.app, name="models")
+
+
+def main() -> None:
+    # The matrices are small, so BLAS threads would only spin on cores that other stages need.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        app(prog_name="newsweave")
+    except (NewsweaveError, ModelError, OSError) as error:
+        sys.exit(f"newsweave: {error}")

@@ -1,0 +1,76 @@
+"""The commands that only read: `stories`, `show` and `export`."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from newsweave.cli import options
+
+if TYPE_CHECKING:
+    from newsweave.store.views import Views
+
+
+class Exportable(StrEnum):
+    ITEMS = "items"
+    EVENTS = "events"
+    STORIES = "stories"
+    REJECTS = "rejects"
+    UPDATES = "updates"
+
+
+@contextmanager
+def _views(data: Path | None, desk: str | None) -> Iterator["Views"]:
+    from newsweave.settings import Settings
+    from newsweave.store.database import Store
+    from newsweave.store.views import Views
+
+    settings = Settings.load({"data": data, "desk": desk})
+    with Store(settings.data) as store, store.transaction() as connection:
+        views = Views(connection, settings.desk)
+        if (desks := views.desks()) and settings.desk not in desks:
+            names = ", ".join(map(repr, desks[:10]))
+            print(f"The desk {settings.desk!r} is empty. Try --desk: {names}.", file=sys.stderr)
+        yield views
+
+
+def stories(
+    data: options.Data = None,
+    desk: options.Desk = None,
+    limit: Annotated[int, Option(min=1, max=1_000_000, help="How many to show.")] = 20,
+) -> None:
+    """Show the front page: stories by independent sources and recency."""
+    from newsweave.cli import pages
+
+    with _views(data, desk) as views:
+        pages.front_page(views, limit)
+
+
+def show(
+    id_: Annotated[str, Argument(metavar="ID", help="Of a story, an event or an item.")],
+    data: options.Data = None,
+    desk: options.Desk = None,
+    everything: Annotated[
+        bool, Option("--all", help="List every event or item, however many there are.")
+    ] = False,
+) -> None:
+    """Show a story, an event or an item, and why each link was made."""
+    from newsweave.cli import pages
+
+    with _views(data, desk) as views:
+        pages.show(views, id_, everything)
+
+
+def export(
+    what: Annotated[Exportable, Argument()], data: options.Data = None, desk: options.Desk = None
+) -> None:
+    """Write items, events, stories, rejects or the update log as JSON Lines."""
+    import orjson
+
+    with _views(data, desk) as views:
+        for record in getattr(views, f"all_{what}")():
+            sys.stdout.buffer.write(orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE))

@@ -1,0 +1,60 @@
+"""`newsweave ingest`."""
+
+import sys
+import time
+
+from newsweave.cli import options
+from newsweave.cli.progress import bar
+from newsweave.errors import InputError
+from newsweave.records import Reject
+
+SHOWN_REJECTS = 3
+
+
+def ingest(
+    files: options.Files,
+    data: options.Data = None,
+    desk: options.Desk = None,
+    encoder: options.Encoder = None,
+    models: options.Models = None,
+    calibration: options.Calibration = None,
+    timezone: options.Timezone = None,
+    date_order: options.DateOrder = None,
+    encoding: options.Encoding = None,
+) -> None:
+    """Link the items in some files into events and stories."""
+    given = dict(locals())
+    started = time.monotonic()
+    from newsweave.cli.terminal import place, plain
+    from newsweave.embedded import batches, open_pipeline
+    from newsweave.pipeline import Counts
+    from newsweave.reading.files import read_files
+    from newsweave.reading.ordering import TimeOrder
+    from newsweave.settings import Settings
+    from newsweave.store.database import Store
+
+    settings = Settings.load(given)
+    counts, refused = Counts(), list[Reject]()
+    size = sum(path.stat().st_size for path in files) if all(p.is_file() for p in files) else None
+    records = read_files(files, settings.reading, lambda amount: advance(amount))
+    with (
+        Store(settings.data, writer=True) as store,
+        open_pipeline(settings, store) as pipeline,
+        TimeOrder(settings.data) as ordered,
+    ):
+        with bar("Reading", size) as advance:
+            ordered.extend(records)
+        with bar("Linking", len(ordered)) as advance:
+            for batch in batches(ordered):
+                counts += pipeline.process(batch, settings.desk)
+                refused += [each for each in batch[:SHOWN_REJECTS] if isinstance(each, Reject)]
+                del refused[SHOWN_REJECTS:]
+                advance(len(batch))
+
+    print(f"{counts} in {time.monotonic() - started:.1f} s")
+    for reject in refused:
+        print(plain(f"rejected {place(reject.origin)}: {reject.reason}"), file=sys.stderr)
+    if counts.rejected > len(refused):
+        print("`newsweave export rejects` lists them all.", file=sys.stderr)
+    if counts.rejected and counts == Counts(rejected=counts.rejected):
+        raise InputError("no record could be read")

@@ -1,0 +1,40 @@
+"""Options that several commands share. One that is not given falls back on the settings."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+
+class DateOrders(StrEnum):
+    DAY_FIRST = "day-first"
+    MONTH_FIRST = "month-first"
+
+
+Files = Annotated[list[Path], Argument(metavar="FILE...", help="Use - for standard input.")]
+Data = Annotated[
+    Path | None, Option(metavar="DIR", help="Where the store is. [default: newsweave-data]")
+]
+Desk = Annotated[str | None, Option(metavar="NAME", help="The stream to use. [default: default]")]
+Encoder = Annotated[
+    str | None,
+    Option(
+        metavar="NAME",
+        help="static, minilm, multilingual, or a model that you have calibrated. "
+        "[default: the store's, or static]",
+    ),
+]
+Models = Annotated[
+    Path | None,
+    Option(metavar="DIR", help="Where models are kept. [default: the Hugging Face cache]"),
+]
+Calibration = Annotated[
+    Path | None,
+    Option(metavar="FILE", help="The link scorer's weights. [default: the store's own, if any]"),
+]
+Timezone = Annotated[
+    str | None, Option(metavar="ZONE", help="For times that name no zone. [default: UTC]")
+]
+DateOrder = Annotated[DateOrders | None, Option(help="How to read a date such as 03/04/2014.")]
+Encoding = Annotated[str | None, Option(metavar="NAME", help="Of the files. [default: utf-8]")]

@@ -1,0 +1,100 @@
+"""Runs the pipeline in this process, on a data directory."""
+
+import uuid
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from newsweave.enriching import Enricher
+from newsweave.errors import StoreError
+from newsweave.index.edge import EdgeIndex
+from newsweave.linking.neighbours import TERM_DIMENSIONS
+from newsweave.pipeline import Pipeline
+from newsweave.records import Item, Record, Reject
+from newsweave.settings import Settings
+from newsweave.store import facts
+from newsweave.store.database import Store
+from newsweave.store.groups import every_event
+from newsweave_models.encoders import catalogue
+from newsweave_models.errors import ModelError
+from newsweave_models.informativeness import Informativeness
+from newsweave_models.linking.profiler import Profiler
+from newsweave_models.linking.scorer import Calibration, Judge, shipped
+
+BATCH_RECORDS = 512
+BATCH_CHARACTERS = 16_000_000
+
+
+def batches(records: Iterable[Record], most: int = BATCH_RECORDS) -> Iterator[list[Record]]:
+    """Cut by the input alone, so that a run which is started again cuts in the same places."""
+    batch: list[Record] = []
+    size = 0
+    for record in records:
+        batch.append(record)
+        if isinstance(record, Item):
+            size += len(record.title) + len(record.text)
+        elif isinstance(record, Reject):
+            size += len(record.payload)
+        if len(batch) == most or size >= BATCH_CHARACTERS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def chosen_encoder(settings: Settings, store: Store) -> catalogue.Choice:
+    """The one in the settings, or else the one that the store was started with."""
+    recorded = facts.get(store, "encoder")
+    return catalogue.choose(
+        settings.encoder or (recorded or {}).get("name", catalogue.DEFAULT.name)
+    )
+
+
+def calibration_for(settings: Settings, choice: catalogue.Choice) -> Calibration:
+    own = settings.own_calibration
+    return Calibration.load(own if settings.calibration or own.exists() else shipped(choice))
+
+
+@contextmanager
+def open_pipeline(settings: Settings, store: Store) -> Iterator[Pipeline]:
+    choice = chosen_encoder(settings, store)
+    recorded = facts.get(store, "encoder")
+    calibration = calibration_for(settings, choice)
+    profiler = Profiler(choice.load(settings.models), calibration.multilingual)
+    if recorded and not profiler.has_signature(np.array(recorded["signature"], np.float32)):
+        raise StoreError(
+            f"the store in {store.directory} has vectors from the encoder {recorded['name']}, "
+            f"and those of {choice.name} are different. Keep that encoder, or export the items "
+            "and ingest them into a new directory."
+        )
+    if not profiler.has_signature(calibration.signature):
+        raise ModelError(
+            f"the calibration is for the encoder {calibration.encoder}, whose vectors differ from "
+            f"those of {choice.name}. Run `newsweave calibrate --encoder {choice.name} FILE`."
+        )
+    if not recorded:
+        facts.put(store, "encoder", {"name": choice.name, "signature": profiler.signature.tolist()})
+    enrich = Enricher(profiler, Informativeness())
+    with assembled(store, enrich, calibration.scorer) as pipeline:
+        yield pipeline
+
+
+@contextmanager
+def assembled(store: Store, enrich: Enricher, judge: Judge) -> Iterator[Pipeline]:
+    """A pipeline whose index agrees with the store."""
+    index = EdgeIndex(
+        store.directory / "index", enrich.dimensions + TERM_DIMENSIONS, facts.get(store, "index")
+    )
+    state = None
+    try:
+        # While the index is open it matches no state, so a crash or a restored backup rebuilds it.
+        facts.put(store, "index", None)
+        if index.is_new:
+            with store.transaction() as connection:
+                for desk, events in every_event(connection):
+                    index.put(desk, events)
+        yield Pipeline(store, index, enrich, judge)
+        facts.put(store, "index", state := uuid.uuid4().hex)
+    finally:
+        index.close(state)

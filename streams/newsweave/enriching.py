@@ -1,0 +1,59 @@
+"""Works out all that can be known of an item without looking at any other."""
+
+from collections.abc import Sequence
+
+from newsweave.keys import key
+from newsweave.linking.nodes import Arrival
+from newsweave.linking.reprints import marks
+from newsweave.records import Item
+from newsweave_models.informativeness import Informativeness
+from newsweave_models.linking.profiler import LEAD_CHARACTERS, Profiler, Text
+from newsweave_models.linking.profiles import Profile
+
+
+class Enricher:
+    def __init__(self, profiler: Profiler, informativeness: Informativeness) -> None:
+        self._profiler = profiler
+        self._informativeness = informativeness
+        self.dimensions = len(profiler.signature)
+
+    def __call__(self, items: Sequence[Item]) -> list[Arrival]:
+        if not items:
+            return []
+        texts = [text_of(item) for item in items]
+        profiled = self._profiler.read(texts)
+        informative = self._informativeness(texts, profiled)
+        return list(map(arrival, items, profiled.profiles, informative))
+
+
+def text_of(item: Item) -> Text:
+    post = item.kind == "post"
+    # A post's address names its author, not its subject.
+    url = None if post else item.url
+    lead = item.text[:LEAD_CHARACTERS]
+    return Text(key(item.id), item.title[:LEAD_CHARACTERS], lead, url, item.published, post)
+
+
+def arrival(item: Item, profile: Profile, informative: bool) -> Arrival:
+    return Arrival(
+        item.id,
+        profile,
+        item=item,
+        title=item.title[:LEAD_CHARACTERS],
+        lead=item.text[:LEAD_CHARACTERS],
+        time=item.published,
+        post=item.kind == "post",
+        outlet=_outlet(item),
+        informative=informative,
+        repost_of=item.repost_of,
+        marks=marks(item),
+    )
+
+
+def _outlet(item: Item) -> str:
+    """Who is speaking. An item that does not say counts as a voice of its own."""
+    if item.source:
+        return item.source.casefold()
+    if item.page and item.kind == "article":
+        return item.page.partition("/")[0].partition("?")[0]
+    return f"item {item.id}"

@@ -1,0 +1,1 @@
+"""The neighbour index. It is a hint, and can always be rebuilt from the store."""

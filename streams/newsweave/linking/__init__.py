@@ -1,0 +1,1 @@
+"""Places items in events and events in stories."""

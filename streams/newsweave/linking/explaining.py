@@ -1,0 +1,42 @@
+"""Puts the stored reason for a link into words."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from newsweave_models.text.words import digest, split
+
+DOUBTFUL_BELOW = 0.7
+"""Links less likely than this are those where a second opinion could change the outcome."""
+
+_COPIED = {
+    "page": "it has the same address",
+    "post": "it is a retweet",
+    "text": "it has the same text",
+}
+
+
+def explain(reason: Mapping[str, Any], text: str, group: str) -> str:
+    """`text` is that of whatever was linked. A reason keeps only hashes of the shared words."""
+    if reason["how"] == "reprint":
+        return f"a reprint: {_COPIED[reason['same']]}"
+    if reason["how"] == "started":
+        nearest = reason.get("nearest")
+        rest = (
+            f"the nearest other had probability {nearest:.2f}" if nearest else "no other was near"
+        )
+        return f"started the {group}; {rest}"
+    spelt = {digest(word): word for word in reversed(split(text))}
+    shared = [spelt[term >> 2] for term in reason["terms"] if term >> 2 in spelt]
+    likeness = ", ".join(
+        f"{name} {reason[name]:.2f}"
+        for name in ("meaning", "words", "names", "numbers")
+        if reason[name] > 0
+    )
+    clauses = [
+        f"joined with probability {reason['probability']:.2f}"
+        + (" (doubtful)" if reason["probability"] < DOUBTFUL_BELOW else ""),
+        likeness and f"alike in {likeness}",
+        shared and f"shares {', '.join(shared)}",
+        f"{reason['hours']:.1f} hours apart",
+    ]
+    return "; ".join(str(clause) for clause in clauses if clause)

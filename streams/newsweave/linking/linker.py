@@ -1,0 +1,132 @@
+"""Links a batch: items into events, then the events that changed into stories."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Protocol
+
+from newsweave.keys import group_id
+from newsweave.linking import rules
+from newsweave.linking.neighbours import Index, neighbours
+from newsweave.linking.nodes import Change, Member, Node, Share
+from newsweave.linking.regrouping import regroup
+from newsweave_models.linking.scorer import Judge, Level
+
+
+class Archive(Protocol):
+    """One desk's stored groups. Ids that no longer stand for a group are left out."""
+
+    desk: str
+    seq: int
+
+    def groups(self, level: Level, ids: Iterable[str]) -> dict[str, Node]: ...
+
+    def events_due(self) -> list[str]: ...
+
+    def events_before(self, time: int, limit: int) -> list[str]: ...
+
+    def latest_items(self, events: Iterable[str], limit: int) -> list[Member]: ...
+
+    def latest_events(self, stories: Iterable[str], limit: int) -> list[str]: ...
+
+
+@dataclass(slots=True)
+class Linked:
+    items: list[Member]
+    """The arrivals, and the stored items that were placed afresh."""
+    events: list[Change]
+    placed_events: list[Node]
+    """The events that changed, and those that were placed afresh."""
+    stories: list[Change]
+
+    def ended(self, level: Level) -> list[tuple[Node, str | None]]:
+        """The groups that are no more, each with the id that it was merged into, if any."""
+        changes = self.events if level == "event" else self.stories
+        merged = [(other, change.group.id) for change in changes for other in change.absorbed]
+        return [*merged, *((change.group, None) for change in changes if change.emptied)]
+
+
+def due(level: Level, group: Node) -> bool:
+    wanted = max(rules.REVIEW_FROM, rules.REVIEW_GROWTH[level] * group.reviewed)
+    return group.profile.tally.items >= wanted
+
+
+class Linker:
+    def __init__(self, index: Index, judge: Judge) -> None:
+        self._index = index
+        self._judge = judge
+
+    def link(self, archive: Archive, arrivals: list[Member], gone: list[Share]) -> Linked:
+        """`gone` are the shares of items that were deleted, or replaced by an arrival."""
+        items, events, changes = self._into_events(archive, arrivals, gone)
+        placed, stories = self._into_stories(archive, events, changes)
+        return Linked(items, changes, placed, stories)
+
+    def _into_events(
+        self, archive: Archive, arrivals: list[Member], gone: list[Share]
+    ) -> tuple[list[Member], dict[str, Node], list[Change]]:
+        # An event that lost an item is reviewed too: that item may have been all that held it.
+        reviewed = {*archive.events_due(), *(home for home, _ in gone)}
+        loose = arrivals + archive.latest_items(reviewed, rules.REVIEW_PARTS["event"])
+
+        stored, pairs = neighbours(self._index, archive.desk, loose, rules.LONGEST_GAP["event"])
+        for at, item in enumerate(arrivals):
+            if item.post:
+                pairs += [(item, other) for other in arrivals[max(0, at - rules.POSTS_BEFORE) : at]]
+                if at < rules.POSTS_BEFORE:
+                    earlier = archive.events_before(item.time, rules.POSTS_BEFORE - at)
+                    stored += [(item, id_) for id_ in earlier]
+
+        wanted = {*reviewed, *(id_ for _, id_ in stored), *_homes(loose)}
+        events = archive.groups("event", wanted)
+        pairs += [(item, events[id_]) for item, id_ in stored if id_ in events]
+        for id_ in reviewed:
+            events[id_].reviewed = events[id_].profile.tally.items
+        name = _namer("event", archive)
+        return loose, events, regroup("event", loose, events, gone, pairs, self._judge, name)
+
+    def _into_stories(
+        self, archive: Archive, events: dict[str, Node], changes: list[Change]
+    ) -> tuple[list[Node], list[Change]]:
+        gone: list[Share] = []
+        loose: dict[str, Node] = {}
+        for change in changes:
+            event = change.group
+            if change.emptied:
+                gone += event.shares
+                continue
+            loose[event.id] = event
+            event.shares += [share for other in change.absorbed for share in other.shares]
+            if change.split_from:
+                event.home = events[change.split_from].home
+        ended = {other.id for change in changes for other in change.absorbed}
+        ended |= {change.group.id for change in changes if change.emptied}
+
+        shares = [*gone, *(share for event in loose.values() for share in event.shares)]
+        stories = archive.groups("story", {*(home for home, _ in shares), *_homes(loose.values())})
+        shrunk = {home for home, _ in gone}
+        reviewed = [s for s in stories.values() if due("story", s) or s.id in shrunk]
+        for story in reviewed:
+            story.reviewed = story.profile.tally.items
+        released = archive.latest_events([s.id for s in reviewed], rules.REVIEW_PARTS["story"])
+        loose |= archive.groups("event", set(released) - loose.keys() - ended)
+
+        parts = list(loose.values())
+        stored, pairs = neighbours(self._index, archive.desk, parts, rules.LONGEST_GAP["story"])
+        stored = [(event, id_) for event, id_ in stored if id_ not in ended]
+        others = archive.groups("event", {id_ for _, id_ in stored} - loose.keys() - events.keys())
+        near = others | events | loose
+        stored = [(event, id_) for event, id_ in stored if id_ in near]
+        stories |= archive.groups("story", _homes(near[id_] for _, id_ in stored) - stories.keys())
+        pairs += [(event, loose[id_]) for event, id_ in stored if id_ in loose]
+        pairs += [(event, stories[home]) for event, id_ in stored if (home := near[id_].home)]
+        name = _namer("story", archive)
+        return parts, regroup("story", parts, stories, gone, pairs, self._judge, name)
+
+
+def _homes(parts: Iterable[Node]) -> set[str]:
+    return {part.home for part in parts if part.home}
+
+
+def _namer(level: Level, archive: Archive) -> Callable[[Node], str]:
+    # One part can start a second group after a split, so the desk's progress goes in too.
+    return lambda first: group_id(level, archive.desk, archive.seq, first.id)

@@ -1,0 +1,62 @@
+"""Finds the few groups that are worth comparing with each loose part."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+import numpy as np
+
+from newsweave.linking import rules
+from newsweave.linking.nodes import Node
+from newsweave_models.arrays import Floats, unit
+from newsweave_models.linking.profiles import Profile
+
+TERM_DIMENSIONS = 256
+"""Terms are hashed into this many signed buckets, so one search finds meaning and rare words."""
+_ROWS_AT_ONCE = 1024
+
+
+class Index(Protocol):
+    def search(
+        self, desk: str, probes: Floats, windows: Sequence[tuple[float, float]], limit: int
+    ) -> list[list[str]]:
+        """For each probe, the ids of the nearest events that overlap its window of time."""
+
+
+def probes(profiles: Sequence[Profile]) -> Floats:
+    """The vectors that the index holds and is searched with."""
+    terms = np.concatenate([profile.terms for profile in profiles])
+    weights = np.concatenate([profile.weights for profile in profiles])
+    rows = np.repeat(np.arange(len(profiles)), [len(profile.terms) for profile in profiles])
+    bucket, sign = (terms >> 2) % TERM_DIMENSIONS, np.where(terms >> 20 & 1, 1, -1)
+    hashed = np.bincount(
+        rows * TERM_DIMENSIONS + bucket, weights * sign, len(profiles) * TERM_DIMENSIONS
+    )
+    meaning = np.array([profile.meaning for profile in profiles])
+    return np.hstack([unit(meaning), unit(hashed.reshape(len(profiles), -1).astype(np.float32))])
+
+
+def neighbours(
+    index: Index, desk: str, loose: Sequence[Node], reach: int
+) -> tuple[list[tuple[Node, str]], list[tuple[Node, Node]]]:
+    """Pairs of a part and a stored event's id, and pairs of parts, at most `reach` apart."""
+    if not loose:
+        return [], []
+    vectors = probes([part.profile for part in loose])
+    first, last = np.array([part.profile.tally[:2] for part in loose]).T
+    windows = list(zip((first - reach).tolist(), (last + reach).tolist(), strict=True))
+    hits = index.search(desk, vectors, windows, rules.NEIGHBOURS)
+    stored = [(part, id_) for part, ids in zip(loose, hits, strict=True) for id_ in ids]
+
+    # The index does not have the loose parts yet, so they are compared with each other here.
+    among: list[tuple[Node, Node]] = []
+    most = min(rules.NEIGHBOURS_IN_BATCH, len(loose) - 1)
+    for start in range(0, len(loose) if most else 0, _ROWS_AT_ONCE):
+        rows = slice(start, start + _ROWS_AT_ONCE)
+        distance = -(vectors[rows] @ vectors.T)
+        distance[(first[rows, None] > last + reach) | (last[rows, None] < first - reach)] = np.inf
+        np.fill_diagonal(distance[:, start:], np.inf)
+        nearest = distance.argpartition(most - 1, axis=1)[:, :most].tolist()
+        among += [
+            (part, loose[at]) for part, row in zip(loose[rows], nearest, strict=True) for at in row
+        ]
+    return stored, among

@@ -1,0 +1,68 @@
+"""Items, events and stories as the linker sees them."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from newsweave.records import Item, Role
+from newsweave_models.linking.profiles import Profile
+
+Reason = dict[str, Any]
+"""Why a link was made. It holds numbers and ids only, so forgetting an item need not touch it."""
+
+Share = tuple[str, Profile]
+"""A group's id, and a profile that has been added into that group's own."""
+
+
+@dataclass(slots=True, eq=False)
+class Node:
+    id: str
+    profile: Profile
+    home: str | None = None
+    """An item's event, or an event's story."""
+    reason: Reason | None = None
+    """None until it is first placed, and empty while the stored reason still holds."""
+    shares: list[Share] = field(default_factory=list)
+    """What must come out of other profiles before this node is placed again."""
+    reviewed: float = 0
+    """How many items a group had when its parts were last placed afresh."""
+
+
+@dataclass(slots=True, eq=False, kw_only=True)
+class Member(Node):
+    """An item, with the start of its text."""
+
+    title: str
+    lead: str
+    time: int
+    post: bool
+    outlet: str
+    informative: bool
+    repost_of: str | None
+    reprint_of: str | None = None
+    role: Role = "repeat"
+    stored_in: str | None = None
+    """The event that the store had it in when the batch began."""
+
+    @property
+    def counts(self) -> bool:
+        """Whether it has a voice in ranks and summaries."""
+        return self.informative and self.reprint_of is None
+
+
+@dataclass(slots=True, eq=False, kw_only=True)
+class Arrival(Member):
+    """An item that the store does not have yet."""
+
+    item: Item
+    marks: list[int]
+
+
+@dataclass(slots=True)
+class Change:
+    """What regrouping did to one event or story."""
+
+    group: Node
+    created: bool = False
+    split_from: str | None = None
+    absorbed: list[Node] = field(default_factory=list)
+    emptied: bool = False

@@ -1,0 +1,38 @@
+"""The linker's tuned numbers, and the links that no probability can allow."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from newsweave_models.linking.scorer import Level, Pairs
+
+HOUR = 3600
+
+LONGEST_GAP: dict[Level, int] = {"event": 20 * HOUR, "story": 14 * 24 * HOUR}
+"""How long a silence ends a group. Under a day for events, so a daily column is a daily event."""
+LONGEST_EVENT = 72 * HOUR
+
+THRESHOLD: dict[Level, float] = {"event": 0.5, "story": 0.45}
+"""Missing a link costs B-cubed as much as making a wrong one, so these sit near a half."""
+LOYALTY = 0.5
+"""Log-odds in favour of parts that were together staying so. It keeps items from flapping."""
+HOPELESS = 0.03
+"""A pair below this probability is not scored again as its sides grow."""
+
+REVIEW_GROWTH: dict[Level, float] = {"event": 2.0, "story": 1.5}
+"""A group is reviewed each time it grows by this factor, so the work is constant an item."""
+REVIEW_FROM = 4
+REVIEW_PARTS: dict[Level, int] = {"event": 200, "story": 100}
+"""A review places this many of a group's latest parts afresh."""
+
+NEIGHBOURS = 8
+NEIGHBOURS_IN_BATCH = 6
+POSTS_BEFORE = 3
+"""A post in a thread may share few words with the rest, so the last few are always compared."""
+
+
+def forbidden(pairs: Pairs) -> NDArray[np.bool_]:
+    evidence = pairs.evidence
+    apart = evidence.gap > LONGEST_GAP[pairs.level]
+    if pairs.level == "story":
+        return apart
+    return apart | (evidence.span > LONGEST_EVENT) | (evidence.columns["other place"] > 0)

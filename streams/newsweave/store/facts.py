@@ -1,0 +1,21 @@
+"""Single values that describe the store as a whole."""
+
+from typing import Any
+
+import sqlalchemy as sa
+
+from newsweave.store.database import Store
+from newsweave.store.schema import facts
+
+
+def get(store: Store, name: str) -> Any:
+    with store.transaction() as connection:
+        return connection.scalar(sa.select(facts.c.value).where(facts.c.name == name))
+
+
+def put(store: Store, name: str, value: object) -> None:
+    """None removes the fact."""
+    with store.transaction() as connection:
+        connection.execute(facts.delete().where(facts.c.name == name))
+        if value is not None:
+            connection.execute(facts.insert().values(name=name, value=value))

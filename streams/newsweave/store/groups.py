@@ -1,0 +1,104 @@
+"""One desk's events and stories, within a transaction."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import sqlalchemy as sa
+
+from newsweave.linking.nodes import Node
+from newsweave.store import statements
+from newsweave.store.items import Items
+from newsweave.store.schema import events, stories
+from newsweave.store.statements import Row, where_in
+from newsweave_models.linking.profiles import Profile
+from newsweave_models.linking.scorer import Level
+
+_TABLES = {"event": events, "story": stories}
+_NODES = {
+    "event": sa.select(*events.c["id", "profile", "reviewed", "story"]).where(events.c.live),
+    "story": sa.select(*stories.c["id", "profile", "reviewed"], sa.null()).where(stories.c.live),
+}
+_SHOWN = ("id", "first", "last", "size", "sources", "headline", "summary", "latest")
+
+
+def _node(row: Row) -> Node:
+    id_, packed, reviewed, home = row
+    profile = Profile.unpack(packed)
+    return Node(id_, profile, home, {}, [(home, profile)] if home else [], reviewed)
+
+
+def every_event(connection: sa.Connection) -> Iterator[tuple[str, list[Node]]]:
+    """All live events with their desk, a page at a time."""
+    for desk in connection.scalars(sa.select(events.c.desk).distinct()).all():
+        query = _NODES["event"].where(events.c.desk == desk).execution_options(yield_per=2000)
+        for page in connection.execute(query).partitions():
+            yield desk, list(map(_node, page))
+
+
+class Groups:
+    """The linker's archive, and where its results are written."""
+
+    def __init__(self, connection: sa.Connection, desk: str, seq: int, items: Items) -> None:
+        self._connection = connection
+        self.desk = desk
+        self.seq = seq
+        self.latest_items = items.latest
+
+    def groups(self, level: Level, ids: Iterable[str]) -> dict[str, Node]:
+        rows = where_in(self._connection, _NODES[level], _TABLES[level].c.id, ids)
+        return {node.id: node for node in sorted(map(_node, rows), key=lambda node: node.id)}
+
+    def events_due(self) -> list[str]:
+        query = sa.select(events.c.id).where(events.c.desk == self.desk, events.c.due == sa.true())
+        return list(self._connection.scalars(query))
+
+    def events_before(self, time: int, limit: int) -> list[str]:
+        query = sa.select(events.c.id).where(
+            events.c.desk == self.desk, events.c.live, events.c.last <= time
+        )
+        return list(self._connection.scalars(query.order_by(events.c.last.desc()).limit(limit)))
+
+    def latest_events(self, stories: Iterable[str], limit: int) -> list[str]:
+        query = (
+            sa.select(events.c.id)
+            .where(events.c.story == sa.bindparam("story"), events.c.live)
+            .order_by(events.c.last.desc())
+            .limit(limit)
+        )
+        return [
+            id_ for story in stories for id_ in self._connection.scalars(query, {"story": story})
+        ]
+
+    def rows(self, level: Level, ids: Iterable[str]) -> dict[str, Row]:
+        """What readers see of some groups, with all that is needed to revise it."""
+        table = _TABLES[level]
+        more = ("story", "outlets", "notes") if level == "event" else ()
+        query = sa.select(*table.c[(*_SHOWN, *more)])
+        return {row.id: row for row in where_in(self._connection, query, table.c.id, ids)}
+
+    def words_of(self, ids: Iterable[str]) -> dict[str, Row]:
+        query = sa.select(*events.c["id", "headline", "summary", "latest"])
+        return {row.id: row for row in where_in(self._connection, query, events.c.id, ids)}
+
+    def events_of(self, story_ids: Iterable[str]) -> list[Row]:
+        query = sa.select(*events.c["id", "story", "first", "last", "size", "sources", "outlets"])
+        return where_in(self._connection, query.where(events.c.live), events.c.story, story_ids)
+
+    def add(self, level: Level, rows: list[dict[str, Any]]) -> None:
+        complete = [{"desk": self.desk, "live": True, **row} for row in rows]
+        statements.insert(self._connection, _TABLES[level], complete)
+
+    def save(self, level: Level, rows: list[dict[str, Any]]) -> None:
+        statements.update(self._connection, _TABLES[level], rows, "id")
+
+    def end(self, level: Level, ended: Iterable[tuple[Node, str | None]]) -> None:
+        """Keep only the id of each group, and the id that it was merged into if there is one."""
+        table = _TABLES[level]
+        blank: dict[str, Any] = {column.name: None for column in table.c if column.nullable}
+        blank |= {"live": False, "size": 0, "sources": 0}
+        blank |= {"due": False} if level == "event" else {}
+        rows = [
+            blank | {"id": node.id, "merged_into": into, "reason": node.reason or None}
+            for node, into in ended
+        ]
+        self.save(level, rows)

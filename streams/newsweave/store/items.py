@@ -1,0 +1,160 @@
+"""One desk's items, within a transaction."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import fields
+from operator import attrgetter
+from typing import Any
+
+import sqlalchemy as sa
+
+from newsweave.admission import Admitted, Known, Version
+from newsweave.enriching import arrival
+from newsweave.linking.nodes import Arrival, Member
+from newsweave.records import Item
+from newsweave.store import statements
+from newsweave.store.schema import items, marks, old_versions, tombstones
+from newsweave.store.statements import Row, where_in
+from newsweave_models.linking.profiler import LEAD_CHARACTERS
+from newsweave_models.linking.profiles import Profile
+
+_FIELDS = [field.name for field in fields(Item)]
+_values = attrgetter(*_FIELDS)
+
+_MEMBERS = sa.select(
+    *items.c["id", "event", "profile", "published", "kind", "outlet"],
+    *items.c["informative", "repost_of", "reprint_of", "role"],
+    sa.func.substr(items.c.title, 1, LEAD_CHARACTERS),
+    sa.func.substr(items.c.text, 1, LEAD_CHARACTERS),
+)
+_ORIGINAL = items.c.reprint_of.is_(None)
+
+
+def _member(row: Row) -> Member:
+    id_, event, packed, time, kind, outlet, informative, repost, reprint, role, title, lead = row
+    profile = Profile.unpack(packed)
+    return Member(
+        id_,
+        profile,
+        event,
+        reason={},
+        shares=[] if reprint else [(event, profile)],
+        title=title,
+        lead=lead,
+        time=time,
+        post=kind == "post",
+        outlet=outlet,
+        informative=informative,
+        repost_of=repost,
+        reprint_of=reprint,
+        role=role,
+        stored_in=event,
+    )
+
+
+def in_time_order(members: Iterable[Member]) -> list[Member]:
+    return sorted(members, key=attrgetter("time", "id"))
+
+
+class Items:
+    def __init__(self, connection: sa.Connection, desk: str) -> None:
+        self._connection = connection
+        self._desk = desk
+
+    def _by_id(self, table: sa.Table, query: Any, ids: Iterable[str]) -> list[Row]:
+        query = query.where(table.c.desk == self._desk)
+        return where_in(self._connection, query, table.c.id, ids)
+
+    def known(self, ids: set[str]) -> Known:
+        query = sa.select(*items.c["id", "version", "published", "updated"])
+        current = {id_: Version(*rest) for id_, *rest in self._by_id(items, query, ids)}
+        old = self._by_id(old_versions, sa.select(*old_versions.c["id", "version"]), current)
+        return Known(current, set(map(tuple, old)), self.deleted(ids))
+
+    def deleted(self, ids: Iterable[str]) -> set[str]:
+        return {row.id for row in self._by_id(tombstones, sa.select(tombstones.c.id), ids)}
+
+    def remember(self, admitted: Admitted) -> None:
+        """Keep what is needed to ignore old versions and deleted items when they come again."""
+        desk, connection = self._desk, self._connection
+        retired = [{"desk": desk, "id": id_, "version": old} for id_, old in admitted.retired]
+        deleted = [{"desk": desk, "id": id_} for id_ in admitted.deleted]
+        statements.insert(connection, old_versions, retired)
+        statements.insert(connection, tombstones, deleted)
+        statements.delete(connection, old_versions, deleted)
+
+    def members(self, ids: Iterable[str]) -> dict[str, Member]:
+        return {row.id: _member(row) for row in self._by_id(items, _MEMBERS, ids)}
+
+    def of_events(self, events: Iterable[str], *, only_reprints: bool = False) -> list[Member]:
+        query = _MEMBERS.where(~_ORIGINAL) if only_reprints else _MEMBERS
+        return in_time_order(map(_member, where_in(self._connection, query, items.c.event, events)))
+
+    def latest(self, events: Iterable[str], limit: int) -> list[Member]:
+        """The last originals of each event."""
+        query = (
+            _MEMBERS.where(items.c.event == sa.bindparam("event"), _ORIGINAL)
+            .order_by(items.c.published.desc(), items.c.number.desc())
+            .limit(limit)
+        )
+        rows = [row for id_ in events for row in self._connection.execute(query, {"event": id_})]
+        return in_time_order(map(_member, rows))
+
+    def bearing(self, wanted: Iterable[int], since: int = -(1 << 62)) -> dict[int, list[Member]]:
+        """The stored items that have each mark, oldest first."""
+        query = sa.select(marks.c.mark, marks.c.item).where(marks.c.time >= since)
+        rows = where_in(self._connection, query.order_by(*marks.c), marks.c.mark, wanted)
+        members = self.members({row.item for row in rows})
+        found = defaultdict(list)
+        for mark, id_ in rows:
+            if id_ in members:
+                found[mark].append(members[id_])
+        return found
+
+    def take_out(self, ids: Iterable[str]) -> list[Arrival]:
+        """Remove items and their reprints, and return them as if they were arriving again."""
+        rows = {row.id: row for row in self._by_id(items, items.select(), ids)}
+        query = items.select().where(items.c.reprint_of.in_(rows))
+        copies = where_in(self._connection, query, items.c.event, {r.event for r in rows.values()})
+        taken = []
+        for row in (rows | {row.id: row for row in copies}).values():
+            item = Item(**{name: getattr(row, name) for name in _FIELDS})
+            one = arrival(item, Profile.unpack(row.profile), row.informative)
+            one.home = one.stored_in = row.event
+            one.reprint_of = row.reprint_of
+            taken.append(one)
+        keys = [{"desk": self._desk, "id": one.id} for one in taken]
+        statements.delete(self._connection, items, keys)
+        statements.delete(self._connection, marks, _mark_rows(taken))
+        return taken
+
+    def add(self, arrivals: Sequence[Arrival]) -> None:
+        rows = [
+            dict(
+                zip(_FIELDS, _values(one.item), strict=True),
+                event=one.home,
+                role=one.role,
+                informative=one.informative,
+                outlet=one.outlet,
+                reprint_of=one.reprint_of,
+                reason=one.reason,
+                profile=one.profile.pack(),
+            )
+            for one in arrivals
+        ]
+        statements.insert(self._connection, items, rows)
+        statements.insert(self._connection, marks, _mark_rows(arrivals))
+
+    def save(self, members: Iterable[Member]) -> None:
+        rows = [
+            {"desk": self._desk, "id": one.id, "event": one.home, "role": one.role}
+            | ({"reason": one.reason} if one.reason else {})
+            for one in members
+        ]
+        statements.update(self._connection, items, rows, "desk", "id")
+
+
+def _mark_rows(arrivals: Sequence[Arrival]) -> list[dict[str, Any]]:
+    return [
+        {"mark": mark, "time": one.time, "item": one.id} for one in arrivals for mark in one.marks
+    ]

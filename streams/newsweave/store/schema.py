@@ -1,0 +1,162 @@
+"""The tables. A change here needs a migration, and a test checks that the two agree."""
+
+from typing import Any
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+)
+
+REVISION = "0001"
+
+metadata = MetaData()
+
+# SQLite numbers rows by itself only for a key declared as INTEGER, which there has 64 bits.
+_Serial = BigInteger().with_variant(Integer, "sqlite")
+_Json = JSON(none_as_null=True)
+
+
+def _required(name: str, kind: Any) -> Column[Any]:
+    return Column(name, kind, nullable=False)
+
+
+def _key(name: str, kind: Any) -> Column[Any]:
+    return Column(name, kind, primary_key=True)
+
+
+facts = Table("facts", metadata, _key("name", Text), _required("value", _Json))
+
+desks = Table(
+    "desks",
+    metadata,
+    _key("name", Text),
+    _required("seq", BigInteger),
+    _required("clock", BigInteger),
+)
+
+items = Table(
+    "items",
+    metadata,
+    _key("number", _Serial),
+    _required("desk", Text),
+    _required("id", Text),
+    _required("event", Text),
+    _required("role", Text),
+    _required("published", BigInteger),
+    _required("dated", Boolean),
+    _required("informative", Boolean),
+    _required("kind", Text),
+    _required("outlet", Text),
+    _required("version", Text),
+    Column("reprint_of", Text),
+    Column("repost_of", Text),
+    Column("updated", BigInteger),
+    Column("stance", Integer),
+    *(Column(name, Text) for name in ("source", "language", "category", "subcategory")),
+    Column("url", Text),
+    Column("page", Text),
+    _required("reason", _Json),
+    _required("title", Text),
+    _required("profile", LargeBinary),
+    # Last, because SQLite reads through a long value to reach the columns after it.
+    _required("text", Text),
+    Index("items_by_id", "desk", "id", unique=True),
+    Index("items_by_event", "event", "published"),
+)
+
+old_versions = Table(
+    "old_versions", metadata, _key("desk", Text), _key("id", Text), _key("version", Text)
+)
+
+tombstones = Table("tombstones", metadata, _key("desk", Text), _key("id", Text))
+
+# Hashes of an item's desk with its page, text or id. Copies of it have some of the same.
+marks = Table(
+    "marks",
+    metadata,
+    _key("mark", BigInteger),
+    _key("time", BigInteger),
+    _key("item", Text),
+    sqlite_with_rowid=False,
+)
+
+
+def _group_columns() -> list[Column[Any]]:
+    return [
+        _key("id", Text),
+        _required("desk", Text),
+        # A group that was merged away keeps its row, with `live` off and `merged_into` set.
+        _required("live", Boolean),
+        Column("merged_into", Text),
+        _required("first", BigInteger),
+        _required("last", BigInteger),
+        _required("size", Integer),
+        _required("sources", Integer),
+        _required("reviewed", Double),
+        Column("reason", _Json),
+        Column("headline", _Json),
+        Column("latest", _Json),
+        Column("summary", _Json),
+    ]
+
+
+events = Table(
+    "events",
+    metadata,
+    *_group_columns(),
+    _required("story", Text),
+    _required("due", Boolean),
+    Column("outlets", LargeBinary),
+    Column("profile", LargeBinary),
+    Column("notes", _Json),
+    Index("events_by_story", "story", "last"),
+    Index("events_by_time", "desk", "last"),
+    Index("events_due", "desk", "due"),
+)
+
+stories = Table(
+    "stories",
+    metadata,
+    *_group_columns(),
+    # Null for a story that has nothing informative, which keeps it off the front page.
+    Column("rank", Double),
+    Column("profile", LargeBinary),
+    Index("stories_by_rank", "desk", "rank"),
+)
+
+updates = Table(
+    "updates", metadata, _key("desk", Text), _key("seq", BigInteger), _required("body", Text)
+)
+
+# Which updates quote which item, so that forgetting one need not read the whole log.
+quotes = Table(
+    "quotes",
+    metadata,
+    _key("item", BigInteger),
+    _key("seq", BigInteger),
+    sqlite_with_rowid=False,
+)
+
+rejects = Table(
+    "rejects",
+    metadata,
+    _key("number", _Serial),
+    _required("desk", Text),
+    _required("digest", BigInteger),
+    # The id that the payload seems to state, so that forgetting an item reaches its rejects.
+    Column("item", Text),
+    _required("origin", _Json),
+    _required("reason", Text),
+    _required("payload", Text),
+    Index("rejects_by_digest", "digest", unique=True),
+    Index("rejects_by_item", "item"),
+)

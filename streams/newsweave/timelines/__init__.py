@@ -1,0 +1,1 @@
+"""Keeps what readers see of events and stories current, and says what changed."""

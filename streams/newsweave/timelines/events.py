@@ -1,0 +1,122 @@
+"""Revises the events that gained or lost items."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from newsweave.linking.linker import Linked, due
+from newsweave.linking.nodes import Member, Node
+from newsweave.store.groups import Groups
+from newsweave.store.items import Items, in_time_order
+from newsweave.store.statements import Row
+from newsweave.timelines import outlets
+from newsweave.timelines.movements import Movement
+from newsweave.timelines.roles import assign_roles
+from newsweave_models.linking.profiles import Profile
+from newsweave_models.summaries.extractive import cited, summarise
+from newsweave_models.summaries.sentences import Sentence, sentences
+
+REREAD = 2000
+"""An event that loses an item is written again from this many of its latest."""
+CENTRAL_ITEMS = 4
+LATEST_DEVELOPMENTS = 3
+"""Of the items that join in one batch, these few offer their sentences."""
+
+
+@dataclass(slots=True)
+class Revision:
+    """The columns of one event or story that changed."""
+
+    columns: dict[str, Any]
+    before: Row | None
+    """None for a new group."""
+
+    def __getitem__(self, name: str) -> Any:
+        return self.columns[name] if name in self.columns else getattr(self.before, name)
+
+    @property
+    def reworded(self) -> bool:
+        return self.before is None or any(
+            self[name] != getattr(self.before, name) for name in ("headline", "summary", "latest")
+        )
+
+
+def revise_events(
+    items: Items, groups: Groups, linked: Linked, moves: dict[str, Movement]
+) -> tuple[dict[str, Revision], list[Member]]:
+    """Returns the revisions, and the stored items whose role changed without their moving."""
+    ended = {group.id for group, _ in linked.ended("event")}
+    nodes = {event.id: event for event in linked.placed_events}
+    ids = sorted((moves.keys() | nodes.keys()) - ended)
+    rows = groups.rows("event", ids)
+    nodes |= groups.groups("event", [id_ for id_ in ids if id_ not in nodes])
+    revisions, recast = {}, []
+    for id_ in ids:
+        node, row, move = nodes[id_], rows.get(id_), moves.get(id_, Movement())
+        columns = group_columns(node) | {"story": node.home, "due": due("event", node)}
+        columns["size"] = (row.size if row else 0) + len(move.added) - len(move.removed)
+        if row is None or move.removed:
+            removed = {one.id for one in move.removed}
+            stayed = (
+                [one for one in items.latest([id_], REREAD) if one.id not in removed] if row else []
+            )
+            roles = [one.role for one in stayed]
+            columns |= _describe(in_time_order(stayed + move.added), node.profile, None, None)
+            recast += [one for one, role in zip(stayed, roles, strict=True) if one.role != role]
+        elif move.added:
+            # The first share is the event's own profile as it was stored.
+            known = node.shares[0][1] if row.sources else None
+            columns |= _describe(move.added, node.profile, known, row)
+        revisions[id_] = Revision(columns, row)
+    return revisions, recast
+
+
+def group_columns(node: Node) -> dict[str, Any]:
+    tally = node.profile.tally
+    return {
+        "id": node.id,
+        "profile": node.profile.pack(),
+        "first": int(tally.first),
+        "last": int(tally.last),
+        "reviewed": node.reviewed,
+    } | ({"reason": node.reason} if node.reason else {})
+
+
+def _describe(
+    joining: list[Member], profile: Profile, known: Profile | None, row: Row | None
+) -> dict[str, Any]:
+    """The columns that follow from `joining` being added to `row`, or being all that there is."""
+    assign_roles(joining, known)
+    voices = [one for one in joining if one.counts]
+    packed = outlets.with_outlets(row.outlets if row else b"", (one.outlet for one in voices))
+    columns: dict[str, Any] = {"outlets": packed, "sources": len(packed) // outlets.BYTES_EACH}
+    if row is None:
+        columns |= {"headline": None, "summary": [], "latest": None, "notes": []}
+
+    developments = [one for one in voices if one.role == "development"][-LATEST_DEVELOPMENTS:]
+    # Repeats bring no news, but once they have doubled an event they may bring better words.
+    doubled = row is not None and columns["sources"].bit_length() > row.sources.bit_length()
+    if not developments and not doubled:
+        return columns
+    if len(voices) > CENTRAL_ITEMS:
+        voices.sort(key=lambda one: -(one.profile.meaning @ profile.meaning))
+    offered = {
+        one.id: sentences(one.id, one.title, one.lead, one.time, one.outlet, one.post)
+        for one in in_time_order({*voices[:CENTRAL_ITEMS], *developments})
+    }
+    candidates: list[Sentence] = [
+        *(row.notes if row else ()),
+        *(s for each in offered.values() for s in each),
+    ]
+    if not candidates:
+        return columns
+    digest = summarise(candidates, profile, row.headline["text"] if row and row.headline else None)
+    latest = row.latest if row else None
+    for one in developments:
+        if offered[one.id] and (latest is None or one.time >= latest["time"]):
+            latest = cited(offered[one.id][0])
+    return columns | {
+        "headline": digest.headline,
+        "summary": digest.summary,
+        "notes": digest.notes,
+        "latest": latest or digest.headline,
+    }

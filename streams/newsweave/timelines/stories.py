@@ -1,0 +1,69 @@
+"""Revises the stories whose events changed. The events must already be written."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any
+
+from newsweave.linking.linker import Linked
+from newsweave.store.groups import Groups
+from newsweave.store.statements import Row
+from newsweave.timelines import outlets
+from newsweave.timelines.events import Revision, group_columns
+from newsweave_models.summaries.extractive import distinct
+
+SUMMARY_EVENTS = 4
+NOTABLE = 0.1
+"""An event speaks for its story if it has this share of the sources of the story's biggest."""
+
+
+def revise_stories(groups: Groups, linked: Linked, touched: Iterable[str]) -> dict[str, Revision]:
+    nodes = {change.group.id: change.group for change in linked.stories}
+    ids = sorted({*touched, *nodes} - {group.id for group, _ in linked.ended("story")})
+    before = groups.rows("story", ids)
+    events: defaultdict[str, list[Row]] = defaultdict(list)
+    for event in groups.events_of(ids):
+        events[event.story].append(event)
+    speakers = {id_: _speakers(events[id_]) for id_ in ids}
+    words = groups.words_of({event for each in speakers.values() for event in each})
+
+    revisions = {}
+    for id_ in ids:
+        own = events[id_]
+        sources, rank = outlets.standing([(_peak(event), event.outlets) for event in own])
+        columns = group_columns(nodes[id_]) if id_ in nodes else {"id": id_}
+        columns |= {
+            "first": min(event.first for event in own),
+            "last": max(event.last for event in own),
+            "size": sum(event.size for event in own),
+            "sources": sources,
+            "rank": rank,
+        }
+        spoken = [words[event] for event in speakers[id_] if words[event].headline]
+        revisions[id_] = Revision(columns | _describe(spoken), before.get(id_))
+    return revisions
+
+
+def _peak(event: Row) -> int:
+    """The middle of an event, so that one straggler does not make all its sources seem recent."""
+    return int(event.first + event.last) // 2
+
+
+def _speakers(events: list[Row]) -> list[str]:
+    """The biggest events, then the newest notable ones."""
+    ranked = sorted(events, key=lambda event: (-event.sources, event.first, event.id))
+    notable = [event for event in ranked if event.sources >= max(1, NOTABLE * ranked[0].sources)]
+    newest = sorted(notable, key=lambda event: -event.last)[:2]
+    return list(dict.fromkeys(event.id for event in notable[: SUMMARY_EVENTS + 1] + newest))
+
+
+def _describe(events: list[Row]) -> dict[str, Any]:
+    if not events:
+        return {"headline": None, "summary": [], "latest": None}
+    # Each event's lead comes first. A story of few events fills up with their other sentences.
+    offered = [event.summary[0] for event in events]
+    offered += [sentence for event in events[:2] for sentence in event.summary[1:]]
+    return {
+        "headline": events[0].headline,
+        "summary": sorted(distinct(offered, SUMMARY_EVENTS), key=lambda each: each["time"]),
+        "latest": max((event.latest for event in events), key=lambda each: each["time"]),
+    }
