@@ -1,6 +1,7 @@
 """The public streams that the benchmarks and the shipped weights are made from."""
 
 import csv
+import random
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -15,6 +16,14 @@ SCORED_ON = {
     "live-tweets-dev": "event",
     "crisis-tweets-dev": "story",
 }
+LONG_STORIES = (
+    "t17/h1n1",
+    "t17/haiti",
+    "t17/libya",
+    "t17/mj",
+    "people/charles_taylor",
+    "people/phil_spector",
+)
 CHATTER = ("Related - but not informative", "Not related")
 
 
@@ -49,24 +58,38 @@ def read_items(path: Path) -> list[Item]:
     return sorted(items, key=lambda item: (item.published, item.id))
 
 
+def long_stories(data: Path, each: int = 70, days: int = 25) -> Dataset:
+    """Full articles on long-running subjects, sampled and squeezed into the same few weeks."""
+    items, labels = [], {}
+    for topic in LONG_STORIES:
+        every = read_items(data / "timelines" / topic / "items.jsonl.xz")
+        chance = random.Random(topic)
+        for item in chance.sample(every, min(each, len(every))):
+            items.append(replace(item, published=chance.randrange(days * 86_400)))
+            labels[item.id] = Label(story=topic)
+    return Dataset("long-stories", items, labels, {})
+
+
 def _table(path: Path) -> list[dict[str, str]]:
     with path.open() as file:
         return list(csv.DictReader(file, delimiter="\t"))
 
 
-def load(data: Path, name: str) -> Dataset:
+def load(data: Path, name: str, running: bool = False) -> Dataset:
+    """The headlines' groups end at each midnight. `running` joins them into stories across days."""
     items = read_items(data / "stories" / name / "items.jsonl.xz")
     rows = {row["id"]: row for row in _table(data / "stories" / name / "labels.tsv")}
-    # Two sets are labelled by event. The stories over those events are model-labelled.
-    above = Path(__file__).parent / "labels" / f"{name}.tsv"
-    stories = {row["event"]: row["story"] for row in _table(above)} if above.exists() else None
+    by_event = SCORED_ON.get(name) == "event"
+    # The stories over the public groups are model-labelled.
+    above = _table(Path(__file__).parent / "labels" / f"{name}.tsv") if by_event or running else []
+    stories = {row["group"]: row["story"] for row in above}
+    daily = name.startswith("headlines") and not running
     labels = {}
     for item in items:
         group = rows[item.id]["story"]
-        event, story = (None, group) if stories is None else (group, stories.get(group, "-"))
-        # The headlines' labels were cut at every midnight.
-        day = timestamp(item.published)[:10] if name.startswith("headlines") else None
-        labels[item.id] = Label(event, None if story == "-" else story, day)
+        story = stories.get(group, group)
+        day = timestamp(item.published)[:10] if daily else None
+        labels[item.id] = Label(group if by_event else None, None if story == "-" else story, day)
     chatter = {
         id_: row["informativeness"] in CHATTER
         for id_, row in rows.items()

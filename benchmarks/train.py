@@ -45,19 +45,24 @@ def train_informativeness(headlines: Dataset, live: Dataset, crisis: Dataset) ->
 
 
 def streams(
-    headlines: Dataset, sides: Dataset, live: Dataset, crisis: Dataset, multilingual: bool
+    data: Path, sides: Dataset, live: Dataset, crisis: Dataset, multilingual: bool
 ) -> list[Stream]:
+    headlines = public.load(data, "headlines-train")
+    running = public.load(data, "headlines-train", running=True)
     languages = 4 if multilingual else 1
     dense = Dataset(headlines.name, headlines.items[:HEADLINES], headlines.labels, {})
     weighted = [
-        (dense, 2),
-        (vary.thinned(headlines, 0.03), 0.5),
-        (vary.as_posts(vary.thinned(headlines, 0.02)), 0.3),
-        (vary.translated(vary.thinned(headlines, 0.025), languages), 0.5),
+        (dense, 3),
+        (vary.thinned(running, 0.08), 1),
+        (vary.thinned(running, 0.015), 0.5),
+        (vary.as_posts(vary.thinned(running, 0.02)), 0.3),
+        (vary.translated(vary.thinned(running, 0.025), languages), 0.5),
         (sides, 1),
         (vary.overlaid(sides, 2), 0.5),
         (vary.trimmed(vary.overlaid(sides, 5)), 0.7),
         (vary.translated(vary.trimmed(vary.overlaid(sides, 1)), languages), 0.5),
+        (public.long_stories(data), 0.6),
+        (public.long_stories(data, each=12, days=12), 0.4),
         (live, 1),
         (vary.overlaid(live, 2), 0.7),
         (crisis, 1),
@@ -85,7 +90,7 @@ def main() -> None:
         sides, live, crisis = (dataset.half(fold) for dataset in folded)
         informative = train_informativeness(headlines, live, crisis)
         enrich = Enricher(profiler, informative)
-        scorer = train(streams(headlines, sides, live, crisis, choice.multilingual), enrich)
+        scorer = train(streams(options.data, sides, live, crisis, choice.multilingual), enrich)
         if fold is None:
             calibration = Calibration(scorer, choice.name, choice.multilingual, profiler.signature)
             calibration.save(shipped(choice))
@@ -96,7 +101,7 @@ def main() -> None:
             found = link(unseen.items, enrich, scorer)
             score = b_cubed(found, unseen.labels, public.SCORED_ON[unseen.name])
             print(f"fold {fold}  {unseen.name:18} {score:.3f}", flush=True)
-        marked = [one.id for one in enrich(unseen.items) if not one.informative]
+        marked = [one.id for one in enrich(unseen.items) if not one.substance]
         right = sum(unseen.chatter[id_] for id_ in marked)
         wanted = sum(unseen.chatter[item.id] for item in unseen.items)
         precision, recall = right / len(marked), right / wanted

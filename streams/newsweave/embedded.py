@@ -91,7 +91,7 @@ def assembled(store: Store, enrich: Enricher, judge: Judge) -> Iterator[Pipeline
         # While the index is open it matches no state, so a crash or a restored backup rebuilds it.
         facts.put(store, "index", None)
         if index.is_new:
-            with store.transaction() as connection:
+            with store.reading() as connection:
                 for desk, events in every_event(connection):
                     index.put(desk, events)
         yield Pipeline(store, index, enrich, judge)

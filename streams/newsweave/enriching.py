@@ -22,8 +22,11 @@ class Enricher:
             return []
         texts = [text_of(item) for item in items]
         profiled = self._profiler.read(texts)
-        informative = self._informativeness(texts, profiled)
-        return list(map(arrival, items, profiled.profiles, informative))
+        substance = self._informativeness(texts, profiled)
+        for profile, amount in zip(profiled.profiles, substance, strict=True):
+            if not amount:
+                profile.tally = profile.tally._replace(chatter=1)
+        return list(map(arrival, items, profiled.profiles, substance))
 
 
 def text_of(item: Item) -> Text:
@@ -34,7 +37,7 @@ def text_of(item: Item) -> Text:
     return Text(key(item.id), item.title[:LEAD_CHARACTERS], lead, url, item.published, post)
 
 
-def arrival(item: Item, profile: Profile, informative: bool) -> Arrival:
+def arrival(item: Item, profile: Profile, substance: float) -> Arrival:
     return Arrival(
         item.id,
         profile,
@@ -44,7 +47,7 @@ def arrival(item: Item, profile: Profile, informative: bool) -> Arrival:
         time=item.published,
         post=item.kind == "post",
         outlet=_outlet(item),
-        informative=informative,
+        substance=substance,
         repost_of=item.repost_of,
         marks=marks(item),
     )

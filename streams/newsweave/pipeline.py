@@ -56,7 +56,7 @@ class Pipeline:
             if not isinstance(record, Reject):
                 desks[record.desk].append(record)
 
-        with self._store.transaction() as connection:
+        with self._store.writing() as connection:
             rejects.keep(connection, home_desk, refused)
             results = {desk: self._weave(connection, desk, desks[desk]) for desk in sorted(desks)}
 

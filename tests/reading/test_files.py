@@ -18,6 +18,7 @@ from newsweave.reading.formats import read_content
 from newsweave.reading.items import Reading
 from newsweave.reading.json_files import read_json_values
 from newsweave.reading.limits import EXCERPT_CHARS, HARMLESS_BYTES, MAX_DEPTH, MAX_RECORD_CHARS
+from newsweave.reading.tables import ITEM_COLUMNS
 from newsweave.records import Item, Reject, timestamp
 
 if sys.version_info >= (3, 14):
@@ -106,7 +107,7 @@ def test_a_first_record_is_read_without_waiting_for_more():
         yield f"{ONE}\n".encode()
         pytest.fail("waited for a second record")
 
-    assert next(read_content(slow_pipe(), Reading(), "-")).value == RECORDS[0]
+    assert next(read_content(slow_pipe(), Reading(), "-", ITEM_COLUMNS)).value == RECORDS[0]
 
 
 @pytest.mark.parametrize("name", ["missing", "."])
@@ -233,7 +234,7 @@ def test_an_endless_record_is_skipped_in_bounded_memory(start):
     chunks = (start if n == 0 else b"x" * 65_536 for n in range(800))
     tracemalloc.start()
     try:
-        assert len(list(read_content(chunks, Reading(), "big"))) == 1
+        assert len(list(read_content(chunks, Reading(), "big", ITEM_COLUMNS))) == 1
         assert tracemalloc.get_traced_memory()[1] < 8 * MAX_RECORD_CHARS
     finally:
         tracemalloc.stop()

@@ -11,6 +11,8 @@ from newsweave_models.linking.profiles import Profile, Tally
 from newsweave_models.text.vocabulary import Channel
 
 MINUTE = 60.0
+_CACHED_PAIRS = 256
+"""So many pairs of vectors fit the processor's cache."""
 USUAL_PLACE = 0.012
 """A place with this mean weight is named by about four items in ten of a group."""
 
@@ -24,6 +26,8 @@ class Evidence:
     """Seconds between the two groups, or zero where they overlap."""
     span: NDArray[np.float64]
     """Seconds that the two would cover together."""
+    reaction: NDArray[np.bool_]
+    """Whether either side is wholly uninformative."""
     _pair: Ints
     _term: NDArray[np.uint32]
     _product: Floats
@@ -49,7 +53,14 @@ def compare(profiles: Sequence[Profile], small: Ints, large: Ints) -> Evidence:
     items = tally["items"]
     meaning = np.array([p.meaning for p in profiles]) / items[:, None].astype(np.float32)
     length = np.sqrt(np.einsum("ij,ij->i", meaning, meaning))
-    mean_meaning = np.einsum("ij,ij->i", meaning[small], meaning[large])
+    mean_meaning = np.concatenate(
+        [
+            np.vecdot(
+                meaning[small[at : at + _CACHED_PAIRS]], meaning[large[at : at + _CACHED_PAIRS]]
+            )
+            for at in range(0, pairs, _CACHED_PAIRS)
+        ]
+    )
 
     sizes = np.array([len(p.terms) for p in profiles])
     owner = np.repeat(np.arange(groups), sizes)
@@ -105,7 +116,8 @@ def compare(profiles: Sequence[Profile], small: Ints, large: Ints) -> Evidence:
         "length": np.log1p(np.minimum(tally["words"] / items, 70)),
     }.items():
         columns[f"{name} of small"], columns[f"{name} of large"] = values[small], values[large]
-    return Evidence(columns, gap, span, pair, terms[here], product)
+    silent = tally["chatter"] >= items
+    return Evidence(columns, gap, span, silent[small] | silent[large], pair, terms[here], product)
 
 
 def _matches(

@@ -25,6 +25,8 @@ class Tally(NamedTuple):
     posts: float
     foreign: float
     words: float
+    chatter: float = 0
+    """How many are uninformative."""
 
 
 _TALLY = struct.Struct(f"<{len(Tally._fields)}d")

@@ -19,6 +19,9 @@ from newsweave_models.network import Network
 Level = Literal["event", "story"]
 LEVELS: tuple[Level, ...] = ("event", "story")
 
+REACTION = 0.1
+"""A reaction is no event of its own, so it joins the likeliest in its story almost regardless."""
+
 FORMAT = "1"
 """Goes up when the features change, since weights only fit the features they were trained on."""
 
@@ -50,7 +53,10 @@ class Scorer:
     def __call__(self, pairs: Pairs) -> Floats:
         features = pairs.evidence.matrix()
         story = self.story(features)
-        return story if pairs.level == "story" else story * self.event(features)
+        if pairs.level == "story":
+            return story
+        strictness = np.where(pairs.evidence.reaction, np.float32(REACTION), np.float32(1))
+        return story * self.event(features) ** strictness
 
 
 @dataclass(frozen=True, slots=True)

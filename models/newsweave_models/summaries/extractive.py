@@ -73,7 +73,7 @@ def summarise(candidates: Sequence[Sentence], event: Profile, standing: str | No
         wording = _wording(note["text"])
         central = sum(weight.get(term, 0.0) for term in sorted(wording.terms)) + 1e-3
         toll = 0.3 if note["text"] in outdated else 1.3 if wording.tolls else 1.0
-        return central * wording.form * toll * _BY_PLACE[note["place"]]
+        return central * wording.form * toll * _BY_PLACE[note["place"]] * note["substance"]
 
     worths = {note["text"]: worth(note) for note in notes}
     notes.sort(key=lambda note: -worths[note["text"]])

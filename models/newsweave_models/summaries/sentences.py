@@ -17,6 +17,7 @@ class Sentence(TypedDict):
     time: int
     place: NotRequired[int]
     """0 for a title, and from 1 for the sentences of a text."""
+    substance: NotRequired[float]
 
 
 _LINK = re.compile(r"https?:/\S*|\bpic\.twitter\.com/\S+|\bhttp?s?:?(?=\s*(?:…|\.\.\.|$))")
@@ -69,7 +70,7 @@ _TOLLS = {
 
 
 def sentences(
-    id_: str, title: str, lead: str, time: int, outlet: str, post: bool
+    id_: str, title: str, lead: str, time: int, outlet: str, post: bool, substance: float
 ) -> list[Sentence]:
     """An item's title and first whole sentences, each a stretch of its own words."""
     found = [(0, _title(title, outlet))] if title else []
@@ -80,7 +81,13 @@ def sentences(
         usable = [piece for piece in pieces if _is_prose(piece)] or ([] if title else pieces[:1])
         found += enumerate(usable[:SENTENCES_AN_ITEM], 1)
     return [
-        Sentence(text=shorten(text, LONGEST_SENTENCE), items=[id_], time=time, place=place)
+        Sentence(
+            text=shorten(text, LONGEST_SENTENCE),
+            items=[id_],
+            time=time,
+            place=place,
+            substance=substance,
+        )
         for place, text in found
         if text
     ]

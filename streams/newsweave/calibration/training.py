@@ -21,6 +21,7 @@ from newsweave_models.network import Network, fit, sigmoid
 
 BATCH_SIZES = (BATCH_RECORDS, 24, 128)
 """One a round. A file arrives in large batches and a live feed in small ones."""
+MOST_BATCHES = 100
 EXAMPLES_A_STREAM = 25_000
 
 # Chosen by two-fold validation on the development streams.
@@ -49,7 +50,7 @@ def link(
         with assembled(store, enrich, judge) as pipeline:
             for records in batches(ordered, batch):
                 pipeline.process(records, _DESK)
-        with store.transaction() as connection:
+        with store.reading() as connection:
             placed = Views(connection, _DESK).all_items()
             return {item["id"]: Label(item["event"], item["story"]) for item in placed}
 
@@ -67,7 +68,8 @@ def train(
     for batch in BATCH_SIZES:
         for stream, recorders in zip(streams, recorded, strict=True):
             recorders.append(Recorder(judge, stream.labels))
-            link(stream.items, enrich, recorders[-1], batch)
+            size = max(batch, len(stream.items) // MOST_BATCHES)
+            link(stream.items, enrich, recorders[-1], size)
             on_progress(1 / len(BATCH_SIZES) / len(streams))
         networks = []
         for level in HIDDEN_UNITS:

@@ -1,5 +1,6 @@
 """The `newsweave` command. Each command imports what it needs when it runs, to start quickly."""
 
+import gc
 import os
 import sys
 
@@ -27,6 +28,8 @@ app.add_typer(models.app, name="models")
 def main() -> None:
     # The matrices are small, so BLAS threads would only spin on cores that other stages need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # A batch makes many small objects and few cycles. Looking for cycles took a tenth of a run.
+    gc.set_threshold(200_000, 20, 100)
     try:
         app(prog_name="newsweave")
     except (NewsweaveError, ModelError, OSError) as error:

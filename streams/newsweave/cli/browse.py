@@ -30,7 +30,7 @@ def _views(data: Path | None, desk: str | None) -> Iterator["Views"]:
     from newsweave.store.views import Views
 
     settings = Settings.load({"data": data, "desk": desk})
-    with Store(settings.data) as store, store.transaction() as connection:
+    with Store(settings.data) as store, store.reading() as connection:
         views = Views(connection, settings.desk)
         if (desks := views.desks()) and settings.desk not in desks:
             names = ", ".join(map(repr, desks[:10]))

@@ -48,6 +48,9 @@ def agglomerate(
     while len(candidates := _distinct(candidates, count)):
         swap = sizes[candidates[:, 0]] >= sizes[candidates[:, 1]]
         small, large = np.where(swap, candidates.T[::-1], candidates.T)
+        # In this order, looking terms up in the large sides reads memory from start to end.
+        order = np.argsort(large, kind="stable")
+        small, large, candidates = small[order], large[order], candidates[order]
         used, local = np.unique(np.concatenate([small, large]), return_inverse=True)
         compared = [clusters[at].profile for at in used.tolist()]
         sides = local[: len(small)], local[len(small) :]

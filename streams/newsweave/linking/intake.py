@@ -36,7 +36,7 @@ def take_in(
         if leaver.home and not leaver.reprint_of:
             gone.append((leaver.home, leaver.profile))
         if leaver.post and leaver.reprint_of in deleted:
-            leaver.informative = False
+            leaver.substance = 0
         leaver.reprint_of = None
         if leaver.id not in deleted:
             successor = arriving.setdefault(leaver.id, leaver)
@@ -45,7 +45,8 @@ def take_in(
     # A retweet has the words of its post, so it falls silent when that is deleted.
     withdrawn = items.deleted({one.repost_of for one in arriving.values() if one.repost_of})
     for one in arriving.values():
-        one.informative &= one.repost_of not in withdrawn
+        if one.repost_of in withdrawn:
+            one.substance = 0
 
     ordered = sorted(arriving.values(), key=lambda one: one.time)
     if ordered:

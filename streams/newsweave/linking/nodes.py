@@ -36,7 +36,8 @@ class Member(Node):
     time: int
     post: bool
     outlet: str
-    informative: bool
+    substance: float
+    """How surely it reports something, or 0 if it is uninformative."""
     repost_of: str | None
     reprint_of: str | None = None
     role: Role = "repeat"
@@ -46,7 +47,7 @@ class Member(Node):
     @property
     def counts(self) -> bool:
         """Whether it has a voice in ranks and summaries."""
-        return self.informative and self.reprint_of is None
+        return self.substance > 0 and self.reprint_of is None
 
 
 @dataclass(slots=True, eq=False, kw_only=True)

@@ -7,6 +7,7 @@ splits all come out of this one step.
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import chain, repeat
 
 import numpy as np
 
@@ -50,11 +51,11 @@ def regroup(
     number = {id_: index for index, id_ in enumerate(groups, 1)}
     homes = [number[part.home] if part.home else 0 for part in loose]
     homes += [number[group.id] for group in nodes[len(loose) :]]
-    candidates = [(at[one], at[other]) for one, other in pairs if other in at and one in at]
-    candidates += [(at[part], at[groups[part.home]]) for part in loose if part.home]
-    outcome = agglomerate(
-        level, profiles, np.array(homes), np.array(candidates, np.int64).reshape(-1, 2), judge
-    )
+    pairs = [*pairs, *((part, groups[part.home]) for part in loose if part.home)]
+    sides = map(at.get, chain.from_iterable(pairs), repeat(-1))
+    candidates = np.fromiter(sides, np.int64).reshape(-1, 2)
+    candidates = candidates[(candidates >= 0).all(axis=1)]
+    outcome = agglomerate(level, profiles, np.array(homes), candidates, judge)
 
     changes, claims = [], _claims(outcome.clusters, nodes, len(loose), groups)
     for cluster, claimed in zip(outcome.clusters, claims, strict=True):

@@ -1,5 +1,6 @@
 """Opens the store, brings it to this version, and hands out transactions."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
@@ -30,6 +31,7 @@ class Store:
         """A directory has one writer at a time, and any number of readers beside it."""
         self.directory = directory
         self._held = ExitStack()
+        self._turn = threading.Lock()
         if not writer and not (directory / FILE).is_file():
             raise self._missing()
         with ExitStack() as stack:
@@ -47,8 +49,14 @@ class Store:
         self._held.close()
 
     @contextmanager
-    def transaction(self) -> Iterator[sa.Connection]:
-        """All reads inside see one moment, and all writes are committed together or not at all."""
+    def writing(self) -> Iterator[sa.Connection]:
+        """All writes inside are committed together or not at all. Threads take turns."""
+        with self._turn, self.reading() as connection:
+            yield connection
+
+    @contextmanager
+    def reading(self) -> Iterator[sa.Connection]:
+        """All reads inside see one moment."""
         try:
             with self._engine.begin() as connection:
                 yield connection
@@ -57,7 +65,7 @@ class Store:
 
     def scrub(self) -> None:
         """Empty the write-ahead log, which still has the old pages of what was deleted."""
-        with closing(self._engine.raw_connection()) as connection:
+        with self._turn, closing(self._engine.raw_connection()) as connection:
             connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def _missing(self) -> StoreError:
@@ -81,7 +89,7 @@ class Store:
             raise StoreError(f"cannot write to {self.directory}: {error.strerror}") from error
 
     def _migrate(self, writer: bool) -> None:
-        with self.transaction() as connection:
+        with self.writing() as connection:
             found = None
             if sa.inspect(connection).has_table("alembic_version"):
                 found = connection.scalar(sa.text("SELECT version_num FROM alembic_version"))

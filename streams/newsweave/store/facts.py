@@ -9,13 +9,13 @@ from newsweave.store.schema import facts
 
 
 def get(store: Store, name: str) -> Any:
-    with store.transaction() as connection:
+    with store.reading() as connection:
         return connection.scalar(sa.select(facts.c.value).where(facts.c.name == name))
 
 
 def put(store: Store, name: str, value: object) -> None:
     """None removes the fact."""
-    with store.transaction() as connection:
+    with store.writing() as connection:
         connection.execute(facts.delete().where(facts.c.name == name))
         if value is not None:
             connection.execute(facts.insert().values(name=name, value=value))

@@ -23,7 +23,7 @@ _values = attrgetter(*_FIELDS)
 
 _MEMBERS = sa.select(
     *items.c["id", "event", "profile", "published", "kind", "outlet"],
-    *items.c["informative", "repost_of", "reprint_of", "role"],
+    *items.c["substance", "repost_of", "reprint_of", "role"],
     sa.func.substr(items.c.title, 1, LEAD_CHARACTERS),
     sa.func.substr(items.c.text, 1, LEAD_CHARACTERS),
 )
@@ -31,7 +31,7 @@ _ORIGINAL = items.c.reprint_of.is_(None)
 
 
 def _member(row: Row) -> Member:
-    id_, event, packed, time, kind, outlet, informative, repost, reprint, role, title, lead = row
+    id_, event, packed, time, kind, outlet, substance, repost, reprint, role, title, lead = row
     profile = Profile.unpack(packed)
     return Member(
         id_,
@@ -44,7 +44,7 @@ def _member(row: Row) -> Member:
         time=time,
         post=kind == "post",
         outlet=outlet,
-        informative=informative,
+        substance=substance,
         repost_of=repost,
         reprint_of=reprint,
         role=role,
@@ -119,7 +119,7 @@ class Items:
         taken = []
         for row in (rows | {row.id: row for row in copies}).values():
             item = Item(**{name: getattr(row, name) for name in _FIELDS})
-            one = arrival(item, Profile.unpack(row.profile), row.informative)
+            one = arrival(item, Profile.unpack(row.profile), row.substance)
             one.home = one.stored_in = row.event
             one.reprint_of = row.reprint_of
             taken.append(one)
@@ -134,7 +134,7 @@ class Items:
                 zip(_FIELDS, _values(one.item), strict=True),
                 event=one.home,
                 role=one.role,
-                informative=one.informative,
+                substance=one.substance,
                 outlet=one.outlet,
                 reprint_of=one.reprint_of,
                 reason=one.reason,

@@ -53,7 +53,7 @@ items = Table(
     _required("role", Text),
     _required("published", BigInteger),
     _required("dated", Boolean),
-    _required("informative", Boolean),
+    _required("substance", Double),
     _required("kind", Text),
     _required("outlet", Text),
     _required("version", Text),
@@ -159,4 +159,22 @@ rejects = Table(
     _required("payload", Text),
     Index("rejects_by_digest", "digest", unique=True),
     Index("rejects_by_item", "item"),
+)
+
+# What the poller knows of each feed: its validators, when it is next due, and its health.
+feeds = Table("feeds", metadata, _key("desk", Text), _key("url", Text), _required("state", _Json))
+
+webhooks = Table(
+    "webhooks",
+    metadata,
+    _key("id", Text),
+    _required("desk", Text),
+    _required("url", Text),
+    _required("secret", Text),
+    Column("story", Text),
+    # The log is the queue. This is the last update that was delivered, or passed over.
+    _required("seq", BigInteger),
+    _required("failures", Integer),
+    _required("retry_at", Double),
+    Column("error", Text),
 )

@@ -1,6 +1,6 @@
 """One desk's items, events and stories in the shapes that users see."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any, Protocol
 
 import orjson
@@ -39,8 +39,13 @@ def wording(group: _Worded) -> View:
     }
 
 
+def _named(row: Row) -> View:
+    # SQLAlchemy's names are a subclass of str, which orjson does not take as keys.
+    return dict(zip(map(str, row._fields), row, strict=True))
+
+
 def _item(row: Row) -> View:
-    view: View = dict(row._mapping)
+    view: View = _named(row)
     view["published"] = timestamp(row.published)
     view["updated"] = row.updated and timestamp(row.updated)
     view["reprint_of"] = row.reprint_of or row.repost_of
@@ -49,7 +54,7 @@ def _item(row: Row) -> View:
 
 
 def _group(row: Row) -> View:
-    view: Mapping[str, Any] = row._mapping
+    view = _named(row)
     return {**view, **wording(view), "first": timestamp(row.first), "last": timestamp(row.last)}
 
 
@@ -84,7 +89,7 @@ class Views:
 
     def all_rejects(self) -> Iterator[View]:
         query = sa.select(*rejects.c["origin", "reason", "payload"])
-        return (dict(row._mapping) for row in self._stream(rejects, query, "number"))
+        return (_named(row) for row in self._stream(rejects, query, "number"))
 
     def all_updates(self) -> Iterator[View]:
         rows = self._stream(updates, sa.select(updates.c.body), "seq")

@@ -98,9 +98,11 @@ def _describe(
     if not developments and not doubled:
         return columns
     if len(voices) > CENTRAL_ITEMS:
-        voices.sort(key=lambda one: -(one.profile.meaning @ profile.meaning))
+        voices.sort(key=lambda one: -one.substance * (one.profile.meaning @ profile.meaning))
     offered = {
-        one.id: sentences(one.id, one.title, one.lead, one.time, one.outlet, one.post)
+        one.id: sentences(
+            one.id, one.title, one.lead, one.time, one.outlet, one.post, one.substance
+        )
         for one in in_time_order({*voices[:CENTRAL_ITEMS], *developments})
     }
     candidates: list[Sentence] = [

@@ -21,7 +21,7 @@ def assign_roles(members: Iterable[Member], known: Profile | None) -> None:
     meaning = known.meaning if known else None
     for member in members:
         if not member.counts:
-            member.role = "repeat" if member.informative else "uninformative"
+            member.role = "repeat" if member.substance else "uninformative"
             continue
         profile = member.profile
         terms = profile.terms.tolist()

@@ -1,0 +1,29 @@
+PYTHON ?= python3
+BIN := .venv/bin
+SAMPLE := streams/newsweave/sample/items.jsonl
+# The sample is invented, so it is kept out of the store that holds real news.
+DATA := $(if $(FILES),,--data .demo)
+
+.PHONY: run test lint
+
+run: .venv/installed
+	@$(BIN)/newsweave ingest $(or $(FILES),$(SAMPLE)) $(DATA)
+	@$(BIN)/newsweave stories $(DATA)
+	@echo "Open one with: $(BIN)/newsweave show ID $(DATA)"
+
+test: .venv/installed-dev
+	$(BIN)/pytest
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
+	@touch $@
+
+.venv/installed-dev: .venv/installed
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	@touch $@
