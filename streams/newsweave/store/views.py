@@ -117,6 +117,14 @@ class Views:
         query = _ITEMS.where(items.c.desk == self.desk)
         return {row.id: _item(row) for row in where_in(self._connection, query, items.c.id, ids)}
 
+    def events(self, ids: list[str]) -> dict[str, View]:
+        query = _EVENTS.where(events.c.desk == self.desk)
+        return {row.id: _group(row) for row in where_in(self._connection, query, events.c.id, ids)}
+
+    def stories(self, ids: list[str]) -> dict[str, View]:
+        query = _STORIES.where(stories.c.desk == self.desk)
+        return {row.id: _story(row) for row in where_in(self._connection, query, stories.c.id, ids)}
+
     def event(self, id_: str) -> View:
         return _group(self._resolve(events, _EVENTS, id_, "event"))
 
