@@ -1,11 +1,27 @@
+import json
 import os
+import subprocess
+import sys
+import time
 from collections.abc import Callable
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import pytest
 
-from newsweave_models.encoders import hub
+from newsweave.embedded import BATCH_RECORDS, assembled, batches
+from newsweave.enriching import Enricher
+from newsweave.errors import RecordError
+from newsweave.pipeline import Counts
+from newsweave.reading.items import Reading, parse_record
+from newsweave.reading.raw import Raw
+from newsweave.store.database import Store
+from newsweave.store.views import Views
+from newsweave_models.encoders import catalogue, hub
 from newsweave_models.errors import ModelError
+from newsweave_models.informativeness import Informativeness
+from newsweave_models.linking.profiler import Profiler
+from newsweave_models.linking.scorer import Calibration, shipped
 
 
 @pytest.fixture(scope="session")
@@ -21,3 +37,107 @@ def downloaded() -> Callable[[str], Path]:
             pytest.skip(str(error))
 
     return fetch
+
+
+class Newsroom:
+    """A store with an open pipeline."""
+
+    def __init__(self, store, pipeline):
+        self.store = store
+        self.pipeline = pipeline
+
+    def feed(self, *records, batch=BATCH_RECORDS, desk="default"):
+        """Process records as a producer would write them, in the order given."""
+        parsed = []
+        for line, record in enumerate(records, 1):
+            try:
+                parsed.append(parse_record(record, Reading(desk), int(time.time())))
+            except RecordError as error:
+                parsed.append(Raw({"line": line}, record).rejected({"file": "fed"}, error))
+        return sum((self.pipeline.process(each, desk) for each in batches(parsed, batch)), Counts())
+
+    @contextmanager
+    def views(self, desk="default"):
+        with self.store.reading() as connection:
+            yield Views(connection, desk)
+
+    def export(self, what, desk="default"):
+        """The records of `newsweave export WHAT`."""
+        with self.views(desk) as views:
+            return list(getattr(views, f"all_{what}")())
+
+    def items(self, desk="default"):
+        return {item["id"]: item for item in self.export("items", desk)}
+
+    def front_page(self, desk="default"):
+        with self.views(desk) as views:
+            return views.front_page(1000)
+
+
+@pytest.fixture(scope="session")
+def enrich():
+    return Enricher(Profiler(), Informativeness())
+
+
+@pytest.fixture(scope="session")
+def open_newsroom(enrich):
+    """`with open_newsroom(directory) as newsroom`, on the default models, which load only once."""
+    scorer = Calibration.load(shipped(catalogue.DEFAULT)).scorer
+
+    @contextmanager
+    def open_newsroom(directory, judge=scorer):
+        with Store(directory, writer=True) as store, assembled(store, enrich, judge) as pipeline:
+            yield Newsroom(store, pipeline)
+
+    return open_newsroom
+
+
+@pytest.fixture
+def newsroom(open_newsroom, tmp_path):
+    """Its store is where the `newsweave` fixture looks by default."""
+    with open_newsroom(tmp_path / "newsweave-data") as newsroom:
+        yield newsroom
+
+
+class Command:
+    """The real `newsweave` command, run in a folder of its own."""
+
+    def __init__(self, folder, stack):
+        self.folder = folder
+        self._stack = stack
+
+    def __call__(self, *arguments, stdin="", env=None, fails=False):
+        """Run it to its end. It must succeed or fail as expected, and print no traceback."""
+        process = self.start(*arguments, env=env)
+        out, errors = process.communicate(stdin, timeout=300)
+        assert "Traceback" not in errors, errors
+        assert bool(process.returncode) == fails, errors
+        return subprocess.CompletedProcess(process.args, process.returncode, out, errors)
+
+    def start(self, *arguments, env=None):
+        """Start it with pipes on all three streams. It is killed when the test ends."""
+        inherited = {k: v for k, v in os.environ.items() if not k.startswith("NEWSWEAVE_")}
+        process = subprocess.Popen(
+            [sys.executable, "-m", "newsweave", *map(str, arguments)],
+            cwd=self.folder,
+            env=inherited | (env or {}),
+            encoding="utf-8",
+            **dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE),
+        )
+        self._stack.enter_context(process)
+        self._stack.callback(process.kill)
+        return process
+
+    def write(self, records, name="items.jsonl"):
+        path = self.folder / name
+        path.write_text("".join(f"{json.dumps(record)}\n" for record in records))
+        return path
+
+    def export(self, *arguments):
+        return list(map(json.loads, self("export", *arguments).stdout.split("\n")[:-1]))
+
+
+@pytest.fixture
+def newsweave(tmp_path):
+    with ExitStack() as stack:
+        yield Command(tmp_path, stack)
