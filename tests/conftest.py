@@ -99,6 +99,59 @@ def newsroom(open_newsroom, tmp_path):
         yield newsroom
 
 
+class Replay:
+    """A consumer of one desk's updates, written from docs/updates.md. It refuses any surprise."""
+
+    WORDING = ("headline", "headline_items", "summary", "latest")
+
+    def __init__(self, updates=()):
+        self.seq = 0
+        self.event_of, self.story_of, self.wording = {}, {}, {}
+        self.ended = {}
+        """Each event or story that is no more, with the id that it was merged into, or None."""
+        for update in updates:
+            self.apply(update)
+
+    def apply(self, update):
+        self.seq += 1
+        assert update["seq"] == self.seq
+        level, change = update["type"].split(".")
+        id_ = update["story" if level == "story" else "event"]
+        assert id_ not in self.ended
+        assert (id_ in self.wording) == (change != "created")
+        if "headline" in update or change == "created":
+            self.wording[id_] = {name: update[name] for name in self.WORDING}
+        assert update["story"] in self.wording
+
+        for item in update.get("items_removed", ()):
+            assert self.event_of.pop(item) == id_
+        for item in update.get("items_added", ()):
+            assert item not in self.event_of
+            self.event_of[item] = id_
+        if level == "event" and change in ("created", "updated"):
+            self.story_of[id_] = update["story"]
+        if level != "item" and change in ("merged", "removed"):
+            assert id_ not in (*self.event_of.values(), *self.story_of.values())
+            assert change == "removed" or update["into"] in self.wording
+            self.ended[id_] = update.get("into")
+            self.story_of.pop(id_, None)
+            del self.wording[id_]
+
+    def check(self, items, events, stories):
+        """What the updates said must be just what the three exports say."""
+        assert self.event_of == {item["id"]: item["event"] for item in items}
+        assert self.story_of == {event["id"]: event["story"] for event in events}
+        assert self.wording == {
+            group["id"]: {name: group[name] for name in self.WORDING} for group in events + stories
+        }
+
+
+@pytest.fixture(scope="session")
+def replay():
+    """`replay(updates).check(items, events, stories)`"""
+    return Replay
+
+
 class Command:
     """The real `newsweave` command, run in a folder of its own."""
 

@@ -2,7 +2,10 @@
 
 import uuid
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -43,12 +46,26 @@ def batches(records: Iterable[Record], most: int = BATCH_RECORDS) -> Iterator[li
         yield batch
 
 
+def _recorded_encoder(store: Store) -> dict[str, Any]:
+    """A store is bound to an encoder only once it has vectors."""
+    return (facts.has_items(store) and facts.get(store, "encoder")) or {}
+
+
 def chosen_encoder(settings: Settings, store: Store) -> catalogue.Choice:
-    """The one in the settings, or else the one that the store was started with."""
-    recorded = facts.get(store, "encoder")
-    return catalogue.choose(
-        settings.encoder or (recorded or {}).get("name", catalogue.DEFAULT.name)
-    )
+    """The one in the settings, or else the store's, or else the one that was calibrated."""
+    recorded = _recorded_encoder(store)
+    name = settings.encoder or recorded.get("name")
+    if not name and settings.own_calibration.exists():
+        # `calibrate` must be able to replace a file that cannot be read.
+        with suppress(ModelError):
+            name = Calibration.load(settings.own_calibration).encoder
+    choice = catalogue.choose(name or catalogue.DEFAULT.name)
+    if choice in catalogue.SUPPORTED:
+        return choice
+    # The name is kept in the store, and a later command may run in another directory.
+    if (folder := Path(choice.name).expanduser()).is_dir():
+        choice = catalogue.choose(str(folder.absolute()))
+    return replace(choice, multilingual=recorded.get("multilingual", False))
 
 
 def calibration_for(settings: Settings, choice: catalogue.Choice) -> Calibration:
@@ -56,25 +73,35 @@ def calibration_for(settings: Settings, choice: catalogue.Choice) -> Calibration
     return Calibration.load(own if settings.calibration or own.exists() else shipped(choice))
 
 
+def refuse_other_vectors(store: Store, name: str, profiler: Profiler, multilingual: bool) -> None:
+    if not (recorded := _recorded_encoder(store)):
+        return
+    if not profiler.has_signature(np.array(recorded["signature"], np.float32)):
+        other = f"those of {name} are different"
+    elif recorded["multilingual"] != multilingual:
+        other = f"it was calibrated {'without' if multilingual else 'with'} --multilingual"
+    else:
+        return
+    raise StoreError(
+        f"the store in {store.directory} has vectors from the encoder {recorded['name']}, and "
+        f"{other}. Keep that encoder, or export the items and use a new directory with --data."
+    )
+
+
 @contextmanager
 def open_pipeline(settings: Settings, store: Store) -> Iterator[Pipeline]:
     choice = chosen_encoder(settings, store)
-    recorded = facts.get(store, "encoder")
     calibration = calibration_for(settings, choice)
     profiler = Profiler(choice.load(settings.models), calibration.multilingual)
-    if recorded and not profiler.has_signature(np.array(recorded["signature"], np.float32)):
-        raise StoreError(
-            f"the store in {store.directory} has vectors from the encoder {recorded['name']}, "
-            f"and those of {choice.name} are different. Keep that encoder, or export the items "
-            "and ingest them into a new directory."
-        )
+    refuse_other_vectors(store, choice.name, profiler, calibration.multilingual)
     if not profiler.has_signature(calibration.signature):
         raise ModelError(
             f"the calibration is for the encoder {calibration.encoder}, whose vectors differ from "
             f"those of {choice.name}. Run `newsweave calibrate --encoder {choice.name} FILE`."
         )
-    if not recorded:
-        facts.put(store, "encoder", {"name": choice.name, "signature": profiler.signature.tolist()})
+    if not _recorded_encoder(store):
+        used = {"name": choice.name, "multilingual": calibration.multilingual}
+        facts.put(store, "encoder", used | {"signature": profiler.signature.tolist()})
     enrich = Enricher(profiler, Informativeness())
     with assembled(store, enrich, calibration.scorer) as pipeline:
         yield pipeline

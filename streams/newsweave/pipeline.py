@@ -76,26 +76,23 @@ class Pipeline:
         groups = Groups(connection, desk, log.seq, items)
 
         # 1. Admit what the store has not seen.
-        known = items.known({record.id for record in records})
-        stored = set(known.current)
-        admitted = admit(records, known)
+        admitted = admit(records, items.known(records), items.retweets_of)
         items.remember(admitted)
-        deleted = set(admitted.deleted)
+        replaced, deleted = admitted.replaced, admitted.deleted
         rejects.forget(connection, desk, deleted)
         counts = Counts(admitted.new, admitted.edited, len(deleted), admitted.repeated)
-        replaced = stored & (admitted.items.keys() | deleted)
         if not admitted.items and not replaced:
             return counts, Linked([], [], [], [])
 
         # 2. Enrich it, and set reprints aside.
         arrivals = self._enrich(list(admitted.items.values()))
-        intake = take_in(items, desk, arrivals, replaced, deleted)
+        intake = take_in(items, arrivals, replaced, deleted)
 
         # 3. Link items into events, and events into stories.
         linked = self._linker.link(groups, intake.originals, intake.gone)
 
         # 4. Revise the timelines, and log what changed.
         updates = revise(items, groups, intake, linked, deleted)
-        log.forget(deleted & stored)
+        log.forget(deleted & replaced)
         log.append(updates, max((one.time for one in arrivals), default=None))
         return counts, linked

@@ -6,7 +6,7 @@ from pathlib import Path
 from newsweave.calibration.labels import Label, read_labels
 from newsweave.calibration.scoring import b_cubed
 from newsweave.calibration.training import Stream, link, train
-from newsweave.embedded import chosen_encoder
+from newsweave.embedded import chosen_encoder, refuse_other_vectors
 from newsweave.enriching import Enricher
 from newsweave.errors import InputError
 from newsweave.reading.files import read_files
@@ -36,9 +36,13 @@ def calibrate(
     labels = _labels(items, label_file, settings)
     with Store(settings.data, writer=True) as store:
         choice = chosen_encoder(settings, store)
-    multilingual |= choice.multilingual
-    encoder = choice.load(settings.models)
-    profiler = Profiler(encoder and Remembering(encoder), multilingual)
+        encoder = choice.load(settings.models)
+        multilingual = encoder is not None and (multilingual or choice.multilingual)
+        profiler = Profiler(encoder and Remembering(encoder), multilingual)
+        # Weights for another encoder would leave the store unable to take items.
+        refuse_other_vectors(store, choice.name, profiler, multilingual)
+    if not (folder := settings.own_calibration.parent).is_dir():
+        raise InputError(f"cannot save the calibration: there is no directory {folder}")
     enrich = Enricher(profiler, Informativeness())
 
     like = catalogue.choose("multilingual" if multilingual else "minilm")

@@ -47,7 +47,7 @@ def ingest(
         with bar("Linking", len(ordered)) as advance:
             for batch in batches(ordered):
                 counts += pipeline.process(batch, settings.desk)
-                refused += [each for each in batch[:SHOWN_REJECTS] if isinstance(each, Reject)]
+                refused += [each for each in batch if isinstance(each, Reject)]
                 del refused[SHOWN_REJECTS:]
                 advance(len(batch))
 

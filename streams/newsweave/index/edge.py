@@ -8,6 +8,7 @@ from pathlib import Path
 
 import qdrant_edge as edge
 
+from newsweave.keys import key
 from newsweave.linking.neighbours import probes
 from newsweave.linking.nodes import Node
 from newsweave_models.arrays import Floats
@@ -22,9 +23,10 @@ class EdgeIndex:
     def __init__(self, directory: Path, dimensions: int, state: str | None) -> None:
         """Open the shard if it was closed with the store at `state`, or else start an empty one."""
         self._mark = directory / "closed-at"
+        self._dimensions = dimensions
         shard = None
-        with suppress(Exception):  # Edge raises a bare Exception for every kind of damage.
-            if self._mark.read_text() == state:
+        with suppress(Exception):  # Edge has no error type of its own.
+            if state and self._mark.read_text() == self._seal(state):
                 shard = edge.EdgeShard.load(str(directory / "shard"))
         self.is_new = shard is None
         if shard is None:
@@ -47,7 +49,16 @@ class EdgeIndex:
         self._shard.flush()
         self._shard.close()
         if state:
-            self._mark.write_text(state)
+            self._mark.write_text(self._seal(state))
+
+    def _seal(self, state: str) -> str:
+        """Changes if any file is lost or written to. Edge would panic, or miss points silently."""
+        shard = self._mark.with_name("shard")
+        files = {
+            path.relative_to(shard): path.stat() for path in shard.rglob("*") if path.is_file()
+        }
+        listing = sorted((str(name), at.st_size, at.st_mtime_ns) for name, at in files.items())
+        return f"{state} {self._dimensions} {key(listing)}"
 
     def put(self, desk: str, events: Sequence[Node]) -> None:
         if not events:

@@ -25,7 +25,8 @@ OVERLAP = 0.8
 """The share of shingles that a copy keeps through a new dateline or a trimmed sentence."""
 
 _NOISE = re.compile(r"https?://\S+|^(?:rt @\w+:? )+")
-_WORD = re.compile(r"\w+")
+# Chinese and Japanese have no spaces, and about two characters to a word.
+_WORD = re.compile(r"[^\W\u3040-\u30ff\u3400-\u9fff]+|\w{1,2}")
 
 
 def page_mark(item: Item) -> int | None:
@@ -34,15 +35,9 @@ def page_mark(item: Item) -> int | None:
     return key(item.desk, "page", item.page) if names_a_page else None
 
 
-def post_mark(desk: str, id_: str) -> int:
-    return key(desk, "post", id_)
-
-
 def marks(item: Item) -> list[int]:
     """Hashes, of which a copy is all but sure to share one."""
     found = [page_mark(item)]
-    if item.kind == "post" or item.repost_of:
-        found.append(post_mark(item.desk, item.repost_of or item.id))
     outlet = (item.source or "").casefold()
     body = _words(item.text, outlet)
     if len(body) >= BODY_WORDS:
@@ -63,15 +58,20 @@ def _shingles(words: list[str]) -> set[tuple[str, ...]]:
     return set(zip(*(words[start:] for start in range(SHINGLE)), strict=False))
 
 
-def mark_reprints(arrivals: Sequence[Arrival], stored: Mapping[int, list[Member]]) -> None:
-    """Point each copy at its original. `stored` has the items that bear the arrivals' marks.
+def mark_reprints(
+    arrivals: Sequence[Arrival], stored: Mapping[int, list[Member]], posts: Mapping[str, Member]
+) -> None:
+    """Point each copy at its original.
 
+    `stored` has the items that bear the arrivals' marks, and `posts` those that they retweet.
     A copy is left with only the marks that found nothing, so a mark's list stays short however
     often its text is copied.
     """
     bearers = {mark: list(members) for mark, members in stored.items()}
+    named = dict(posts)
     for arrival in arrivals:
-        original, how = _original(arrival, bearers)
+        post = named.get(arrival.repost_of or "")
+        original, how = (post, "post") if post else _original(arrival, bearers)
         if original:
             arrival.reprint_of = original.reprint_of or original.id
             arrival.home = original.home
@@ -79,25 +79,26 @@ def mark_reprints(arrivals: Sequence[Arrival], stored: Mapping[int, list[Member]
             arrival.marks = [mark for mark in arrival.marks if mark not in bearers]
         for mark in arrival.marks:
             bearers.setdefault(mark, []).append(arrival)
+        named[arrival.id] = arrival
+        if arrival.repost_of:
+            named.setdefault(arrival.repost_of, arrival)
 
 
 def _original(
     arrival: Arrival, bearers: Mapping[int, list[Member]]
 ) -> tuple[Member, str] | tuple[None, None]:
-    item = arrival.item
     for mark in arrival.marks:
         for other in reversed(bearers.get(mark, [])[-TRIED:]):
-            if mark == post_mark(item.desk, item.repost_of or item.id):
-                return other, "post"
             apart = abs(other.time - arrival.time)
             same_day = apart < LONGEST_GAP["event"]
-            if mark == page_mark(item):
+            if mark == page_mark(arrival.item):
                 # A standing address, such as a daily briefing's, has new text each day.
-                if same_day or (
-                    apart < REACH and other.lead == arrival.lead and other.title == arrival.title
-                ):
+                unchanged = other.lead == arrival.lead and other.title == arrival.title
+                # A "wow" that gives an article's address must not silence the article.
+                speaks = other.substance or not arrival.substance
+                if speaks and (same_day or (unchanged and apart < REACH)):
                     return other, "page"
-            elif _same_text(arrival, other, same_day) and apart < REACH:
+            elif apart < REACH and _same_text(arrival, other, same_day):
                 return other, "text"
     return None, None
 

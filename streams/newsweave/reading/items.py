@@ -73,6 +73,8 @@ def parse_record(
     if id_ is None or is_rounded(id_):
         derived = digest(page) if page else digest(title, text, source, published)
         id_ = f"{id_}~{derived}" if id_ else derived
+    if repost_of == id_:
+        repost_of = None
     labels = (source, language, category, subcategory, stance, repost_of)
     version = digest(kind, title, text, published, updated, page, *labels)
 

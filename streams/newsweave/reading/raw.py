@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from newsweave.errors import RecordError
-from newsweave.reading.limits import EXCERPT_CHARS, MAX_RECORD_CHARS, check_size
+from newsweave.reading.limits import EXCERPT_CHARS, MAX_ID_CHARS, MAX_RECORD_CHARS, check_size
 from newsweave.records import Reject
 
 UNDECODABLE = (
@@ -20,6 +20,8 @@ class Raw(NamedTuple):
     """The decoded record, or the RecordError that decoding it raised."""
     text: str | None = None
     """The record as written, where it has a text of its own."""
+    id: str = ""
+    """A table row's id, which cannot be told from its text alone."""
 
     def rejected(self, origin: dict[str, str | int], reason: object) -> Reject:
         payload = self.text
@@ -27,7 +29,8 @@ class Raw(NamedTuple):
             payload = json.dumps(self.value, ensure_ascii=False, default=str)
         if len(payload) > MAX_RECORD_CHARS:
             payload = payload[:EXCERPT_CHARS]
-        return Reject(origin | self.place, storable(str(reason)), storable(payload))
+        origin = origin | self.place | ({"id": storable(self.id[:MAX_ID_CHARS])} if self.id else {})
+        return Reject(origin, storable(str(reason)), storable(payload))
 
 
 def storable(text: str) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from newsweave.errors import RecordError
-from newsweave.reading.fields import field_names, has_content
+from newsweave.reading.fields import field_names, has_content, standard_fields
 from newsweave.reading.limits import MAX_RECORD_CHARS, TOO_LARGE
 from newsweave.reading.raw import Raw, check_text, numbered_lines
 
@@ -52,6 +52,8 @@ def find_header(lines: Iterable[str], columns: Columns) -> Header | None:
 def read_table(chunks: Iterator[str], header: Header) -> Iterator[Raw]:
     lines = (each for each in numbered_lines(chunks) if each[0] > header.line)
     width = len(header.names)
+    id_name = standard_fields({name: name for name in header.names}).get("id")
+    id_at = header.names.index(str(id_name)) if id_name else None
     for number, text, cells in _rows(lines, header):
         value: object
         try:
@@ -70,7 +72,11 @@ def read_table(chunks: Iterator[str], header: Header) -> Iterator[Raw]:
             value = dict(reversed(list(zip(header.names, cells, strict=False))))
         except RecordError as error:
             value = error
-        yield Raw({"line": number}, value, text)
+        # In a row of the wrong width, only the first cell is sure to be in its column.
+        id_ = ""
+        if cells and id_at is not None and (id_at == 0 or len(cells) == width):
+            id_ = cells[id_at]
+        yield Raw({"line": number}, value, text, id_)
 
 
 def _rows(

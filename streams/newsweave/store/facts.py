@@ -5,12 +5,17 @@ from typing import Any
 import sqlalchemy as sa
 
 from newsweave.store.database import Store
-from newsweave.store.schema import facts
+from newsweave.store.schema import facts, items
 
 
 def get(store: Store, name: str) -> Any:
     with store.reading() as connection:
         return connection.scalar(sa.select(facts.c.value).where(facts.c.name == name))
+
+
+def has_items(store: Store) -> bool:
+    with store.reading() as connection:
+        return connection.scalar(sa.select(items.c.number).limit(1)) is not None
 
 
 def put(store: Store, name: str, value: object) -> None:

@@ -10,8 +10,9 @@ import sqlalchemy as sa
 
 from newsweave.admission import Admitted, Known, Version
 from newsweave.enriching import arrival
+from newsweave.keys import key
 from newsweave.linking.nodes import Arrival, Member
-from newsweave.records import Item
+from newsweave.records import Deletion, Item
 from newsweave.store import statements
 from newsweave.store.schema import items, marks, old_versions, tombstones
 from newsweave.store.statements import Row, where_in
@@ -65,11 +66,13 @@ class Items:
         query = query.where(table.c.desk == self._desk)
         return where_in(self._connection, query, table.c.id, ids)
 
-    def known(self, ids: set[str]) -> Known:
+    def known(self, records: Sequence[Item | Deletion]) -> Known:
+        ids = {record.id for record in records}
+        posts = {each.repost_of for each in records if isinstance(each, Item) and each.repost_of}
         query = sa.select(*items.c["id", "version", "published", "updated"])
         current = {id_: Version(*rest) for id_, *rest in self._by_id(items, query, ids)}
         old = self._by_id(old_versions, sa.select(*old_versions.c["id", "version"]), current)
-        return Known(current, set(map(tuple, old)), self.deleted(ids))
+        return Known(current, set(map(tuple, old)), self.deleted(ids | posts))
 
     def deleted(self, ids: Iterable[str]) -> set[str]:
         return {row.id for row in self._by_id(tombstones, sa.select(tombstones.c.id), ids)}
@@ -100,9 +103,26 @@ class Items:
         rows = [row for id_ in events for row in self._connection.execute(query, {"event": id_})]
         return in_time_order(map(_member, rows))
 
-    def bearing(self, wanted: Iterable[int], since: int = -(1 << 62)) -> dict[int, list[Member]]:
+    def retweets_of(self, posts: Iterable[str]) -> set[str]:
+        wanted = [_retweet_mark(self._desk, id_) for id_ in posts]
+        rows = where_in(self._connection, sa.select(marks.c.item), marks.c.mark, wanted)
+        return {row.item for row in rows}
+
+    def posts(self, ids: set[str]) -> dict[str, Member]:
+        """Each of these that is stored, or else its first retweet."""
+        found = self.members(ids)
+        query = sa.select(marks.c.item).where(marks.c.mark == sa.bindparam("mark"))
+        query = query.order_by(*marks.c).limit(1)
+        retweeted = {
+            self._connection.scalar(query, {"mark": _retweet_mark(self._desk, id_)}): id_
+            for id_ in ids - found.keys()
+        }
+        stand_ins = self.members(filter(None, retweeted))
+        return found | {retweeted[id_]: one for id_, one in stand_ins.items()}
+
+    def bearing(self, wanted: Iterable[int], since: int, until: int) -> dict[int, list[Member]]:
         """The stored items that have each mark, oldest first."""
-        query = sa.select(marks.c.mark, marks.c.item).where(marks.c.time >= since)
+        query = sa.select(marks.c.mark, marks.c.item).where(marks.c.time.between(since, until))
         rows = where_in(self._connection, query.order_by(*marks.c), marks.c.mark, wanted)
         members = self.members({row.item for row in rows})
         found = defaultdict(list)
@@ -114,10 +134,13 @@ class Items:
     def take_out(self, ids: Iterable[str]) -> list[Arrival]:
         """Remove items and their reprints, and return them as if they were arriving again."""
         rows = {row.id: row for row in self._by_id(items, items.select(), ids)}
-        query = items.select().where(items.c.reprint_of.in_(rows))
-        copies = where_in(self._connection, query, items.c.event, {r.event for r in rows.values()})
+        query = sa.select(items.c.id, items.c.reprint_of).where(~_ORIGINAL)
+        events = {row.event for row in rows.values() if not row.reprint_of}
+        near = where_in(self._connection, query, items.c.event, events)
+        copies = {id_ for id_, original in near if original in rows}
+        rows |= {row.id: row for row in self._by_id(items, items.select(), copies - rows.keys())}
         taken = []
-        for row in (rows | {row.id: row for row in copies}).values():
+        for row in rows.values():
             item = Item(**{name: getattr(row, name) for name in _FIELDS})
             one = arrival(item, Profile.unpack(row.profile), row.substance)
             one.home = one.stored_in = row.event
@@ -154,7 +177,11 @@ class Items:
         statements.update(self._connection, items, rows, "desk", "id")
 
 
+def _retweet_mark(desk: str, post: str) -> int:
+    return key(desk, "retweet", post)
+
+
 def _mark_rows(arrivals: Sequence[Arrival]) -> list[dict[str, Any]]:
-    return [
-        {"mark": mark, "time": one.time, "item": one.id} for one in arrivals for mark in one.marks
-    ]
+    borne = [(mark, one) for one in arrivals for mark in one.marks]
+    borne += [(_retweet_mark(o.item.desk, o.repost_of), o) for o in arrivals if o.repost_of]
+    return [{"mark": mark, "time": one.time, "item": one.id} for mark, one in borne]
