@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from newsweave.cli import browse, ingest, models
+from newsweave.cli import browse, ingest, models, search
 from newsweave.errors import NewsweaveError
 from newsweave_models.errors import ModelError
 
@@ -20,6 +20,7 @@ app = typer.Typer(
 app.command()(ingest.ingest)
 app.command()(browse.stories)
 app.command()(browse.show)
+app.command()(search.search)
 app.command()(browse.export)
 app.command()(models.calibrate)
 app.add_typer(models.app, name="models")

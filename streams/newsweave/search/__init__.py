@@ -1,0 +1,1 @@
+"""Finds items, events and stories by their words or their meaning."""
