@@ -13,6 +13,7 @@ from newsweave.enriching import arrival
 from newsweave.keys import key
 from newsweave.linking.nodes import Arrival, Member
 from newsweave.records import Deletion, Item
+from newsweave.search import index as search
 from newsweave.store import statements
 from newsweave.store.schema import items, marks, old_versions, tombstones
 from newsweave.store.statements import Row, where_in
@@ -93,6 +94,10 @@ class Items:
         query = _MEMBERS.where(~_ORIGINAL) if only_reprints else _MEMBERS
         return in_time_order(map(_member, where_in(self._connection, query, items.c.event, events)))
 
+    def starters(self, events: Iterable[str]) -> set[str]:
+        query = sa.select(items.c.id).where(items.c.reason["how"].as_string() == "started")
+        return {row.id for row in where_in(self._connection, query, items.c.event, events)}
+
     def latest(self, events: Iterable[str], limit: int) -> list[Member]:
         """The last originals of each event."""
         query = (
@@ -147,6 +152,7 @@ class Items:
             one.reprint_of = row.reprint_of
             taken.append(one)
         keys = [{"desk": self._desk, "id": one.id} for one in taken]
+        search.remove(self._connection, [row._mapping for row in rows.values()])
         statements.delete(self._connection, items, keys)
         statements.delete(self._connection, marks, _mark_rows(taken))
         return taken
@@ -166,6 +172,7 @@ class Items:
             for one in arrivals
         ]
         statements.insert(self._connection, items, rows)
+        search.add(self._connection, self._desk, rows)
         statements.insert(self._connection, marks, _mark_rows(arrivals))
 
     def save(self, members: Iterable[Member]) -> None:
