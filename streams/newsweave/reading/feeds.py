@@ -133,7 +133,7 @@ def _entries(parsed: Any, data: bytes, about: Provenance, reading: Reading) -> I
 
 
 def _poster(feed: Any, entry: Any, link: str) -> str | None:
-    """The author of a Mastodon or Bluesky post, whom only its address names. None for an article."""
+    """The author of a Mastodon or Bluesky post, whom only its address names, else None."""
     from_mastodon = feed.get("generator", "").startswith("Mastodon")
     # An article may link to a post, but then it has a headline.
     if not from_mastodon and entry.get("title") and not entry.get("id", "").startswith("at://"):
