@@ -40,15 +40,16 @@ def downloaded() -> Callable[[str], Path]:
 
 
 class Newsroom:
-    """A store with an open pipeline."""
+    """A store with an open pipeline, and the desk to use where none is named."""
 
-    def __init__(self, store, pipeline):
+    def __init__(self, store, pipeline, desk="default"):
         self.store = store
         self.pipeline = pipeline
+        self.desk = desk
 
-    def feed(self, *records, batch=BATCH_RECORDS, desk="default"):
+    def feed(self, *records, batch=BATCH_RECORDS, desk=None):
         """Process records as a producer would write them, in the order given."""
-        parsed = []
+        parsed, desk = [], desk or self.desk
         for line, record in enumerate(records, 1):
             try:
                 parsed.append(parse_record(record, Reading(desk), int(time.time())))
@@ -57,19 +58,19 @@ class Newsroom:
         return sum((self.pipeline.process(each, desk) for each in batches(parsed, batch)), Counts())
 
     @contextmanager
-    def views(self, desk="default"):
+    def views(self, desk=None):
         with self.store.reading() as connection:
-            yield Views(connection, desk)
+            yield Views(connection, desk or self.desk)
 
-    def export(self, what, desk="default"):
+    def export(self, what, desk=None):
         """The records of `newsweave export WHAT`."""
         with self.views(desk) as views:
             return list(getattr(views, f"all_{what}")())
 
-    def items(self, desk="default"):
+    def items(self, desk=None):
         return {item["id"]: item for item in self.export("items", desk)}
 
-    def front_page(self, desk="default"):
+    def front_page(self, desk=None):
         with self.views(desk) as views:
             return views.front_page(1000)
 
@@ -97,6 +98,18 @@ def newsroom(open_newsroom, tmp_path):
     """Its store is where the `newsweave` fixture looks by default."""
     with open_newsroom(tmp_path / "newsweave-data") as newsroom:
         yield newsroom
+
+
+@pytest.fixture(scope="session")
+def shared_newsroom(open_newsroom, tmp_path_factory):
+    with open_newsroom(tmp_path_factory.mktemp("shared")) as newsroom:
+        yield newsroom
+
+
+@pytest.fixture
+def desk(shared_newsroom, request):
+    """A newsroom that is only an empty desk in a shared store, and so takes no time to open."""
+    return Newsroom(shared_newsroom.store, shared_newsroom.pipeline, request.node.nodeid)
 
 
 class Replay:

@@ -32,8 +32,9 @@ def explain(reason: Mapping[str, Any], text: str, group: str) -> str:
         for name in ("meaning", "words", "names", "numbers")
         if reason[name] > 0
     )
+    how = f"started another {group}, which joined" if reason["how"] == "merged" else "joined"
     clauses = [
-        f"joined with probability {reason['probability']:.2f}"
+        f"{how} with probability {reason['probability']:.2f}"
         + (" (doubtful)" if reason["probability"] < DOUBTFUL_BELOW else ""),
         likeness and f"alike in {likeness}",
         shared and f"shares {', '.join(shared)}",

@@ -23,6 +23,12 @@ class Intake:
 def take_in(items: Items, arrivals: list[Arrival], replaced: set[str], deleted: set[str]) -> Intake:
     """`replaced` are the stored ids that the batch edits or deletes."""
     arriving = {one.id: one for one in arrivals}
+    for one in arrivals:
+        # Names and a link can look like a report, but leave a headline nothing to quote.
+        if one.counts and one.post and not one.sentences():
+            one.substance = 0
+            one.profile.tally = one.profile.tally._replace(chatter=1)
+
     # A retweet stands in for a post that has not come yet, and steps back when it does.
     leavers = items.take_out(replaced | items.retweets_of(arriving))
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from newsweave.records import Item, Role
 from newsweave_models.linking.profiles import Profile
+from newsweave_models.summaries.sentences import Sentence, sentences
 
 Reason = dict[str, Any]
 """Why a link was made. It holds numbers and ids only, so forgetting an item need not touch it."""
@@ -48,6 +49,11 @@ class Member(Node):
     def counts(self) -> bool:
         """Whether it has a voice in ranks and summaries."""
         return self.substance > 0 and self.reprint_of is None
+
+    def sentences(self) -> list[Sentence]:
+        return sentences(
+            self.id, self.title, self.lead, self.time, self.outlet, self.post, self.substance
+        )
 
 
 @dataclass(slots=True, eq=False, kw_only=True)

@@ -72,7 +72,7 @@ class Groups:
     def rows(self, level: Level, ids: Iterable[str]) -> dict[str, Row]:
         """What readers see of some groups, with all that is needed to revise it."""
         table = _TABLES[level]
-        more = ("story", "outlets", "notes") if level == "event" else ()
+        more = ("story", "reason", "outlets", "notes") if level == "event" else ()
         query = sa.select(*table.c[(*_SHOWN, *more)])
         return {row.id: row for row in where_in(self._connection, query, table.c.id, ids)}
 

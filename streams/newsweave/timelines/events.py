@@ -1,6 +1,6 @@
 """Revises the events that gained or lost items."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from newsweave.linking.linker import Linked, due
@@ -13,7 +13,7 @@ from newsweave.timelines.movements import Movement
 from newsweave.timelines.roles import assign_roles
 from newsweave_models.linking.profiles import Profile
 from newsweave_models.summaries.extractive import cited, summarise
-from newsweave_models.summaries.sentences import Sentence, sentences
+from newsweave_models.summaries.sentences import Sentence
 
 REREAD = 2000
 """An event that loses an item is written again from this many of its latest."""
@@ -52,22 +52,30 @@ def revise_events(
     revisions, recast = {}, []
     for id_ in ids:
         node, row, move = nodes[id_], rows.get(id_), moves.get(id_, Movement())
-        columns = group_columns(node) | {"story": node.home, "due": due("event", node)}
+        columns: dict[str, Any] = {"story": node.home, "due": due("event", node)}
         columns["size"] = (row.size if row else 0) + len(move.added) - len(move.removed)
         if row is None or move.removed:
             removed = {one.id for one in move.removed}
             stayed = (
                 [one for one in items.latest([id_], REREAD) if one.id not in removed] if row else []
             )
-            roles = [one.role for one in stayed]
-            columns |= _describe(in_time_order(stayed + move.added), node.profile, None, None)
+            roles, members = [one.role for one in stayed], in_time_order(stayed + move.added)
+            if row and len(stayed) + len(removed) < REREAD:
+                node.profile = _spanning(node.profile, members)
+            columns |= _describe(members, node.profile, None, None)
             recast += [one for one, role in zip(stayed, roles, strict=True) if one.role != role]
         elif move.added:
             # The first share is the event's own profile as it was stored.
             known = node.shares[0][1] if row.sources else None
             columns |= _describe(move.added, node.profile, known, row)
-        revisions[id_] = Revision(columns, row)
+        revisions[id_] = Revision(group_columns(node) | columns, row)
     return revisions, recast
+
+
+def _spanning(profile: Profile, members: list[Member]) -> Profile:
+    """Taking items out of a profile leaves its span of time as it was."""
+    times = [one.time for one in members if not one.reprint_of]
+    return replace(profile, tally=profile.tally._replace(first=times[0], last=times[-1]))
 
 
 def group_columns(node: Node) -> dict[str, Any]:
@@ -99,12 +107,8 @@ def _describe(
         return columns
     if len(voices) > CENTRAL_ITEMS:
         voices.sort(key=lambda one: -one.substance * (one.profile.meaning @ profile.meaning))
-    offered = {
-        one.id: sentences(
-            one.id, one.title, one.lead, one.time, one.outlet, one.post, one.substance
-        )
-        for one in in_time_order({*voices[:CENTRAL_ITEMS], *developments})
-    }
+    offering = in_time_order({*voices[:CENTRAL_ITEMS], *developments})
+    offered = {one.id: one.sentences() for one in offering}
     candidates: list[Sentence] = [
         *(row.notes if row else ()),
         *(s for each in offered.values() for s in each),

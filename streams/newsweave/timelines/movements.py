@@ -27,7 +27,11 @@ def movements(items: Items, intake: Intake, linked: Linked) -> dict[str, Movemen
         *(one for one in items.of_events(into) if one.id not in placed),
         *items.of_events(filter(None, left), only_reprints=True),
     ]
+    why = {event.id: event.reason for event, _ in linked.ended("event")}
+    starters = items.starters(into)
     for one in followers:
+        if one.id in starters:
+            one.reason = why[one.home or ""]
         original = placed.get(one.reprint_of or "")
         one.home = original.home if original else into.get(one.home or "", one.home)
 

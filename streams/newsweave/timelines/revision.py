@@ -25,8 +25,12 @@ def revise(
     strays = {event.id for event in groups.events_of(into)} - events.keys() - ended
     for id_, row in sorted(groups.rows("event", strays).items()):
         events[id_] = Revision({"id": id_, "story": row.story}, row)
+    why = {story.id: story.reason for story, _ in linked.ended("story")}
     for event in events.values():
-        event.columns["story"] = into.get(event["story"], event["story"])
+        if event["story"] in into:
+            if event["reason"]["how"] == "started":
+                event.columns["reason"] = why[event["story"]]
+            event.columns["story"] = into[event["story"]]
 
     arrived = set(intake.arrivals)
     items.add(intake.arrivals)
