@@ -1,11 +1,12 @@
 import asyncio
 import threading
 import time
-from contextlib import ExitStack, asynccontextmanager, suppress
+from contextlib import ExitStack, asynccontextmanager, closing, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from newsweave.polling.parsers import Parsers
 from newsweave.polling.poller import Poller, health
 from newsweave.polling.web import Web
 from newsweave.reading.items import Reading
@@ -100,8 +101,9 @@ def anyio_backend():
 class Desk:
     """Runs pollers on one real store, and keeps what they submit."""
 
-    def __init__(self, store):
+    def __init__(self, store, parsers):
         self.store = store
+        self.parsers = parsers
         self.records = []
         self.sink = None
 
@@ -121,7 +123,9 @@ class Desk:
     @asynccontextmanager
     async def polling(self, *feeds, interval=0.01, **limits):
         web = Web(**{"gap": 0} | limits)
-        poller = Poller(feeds, self.store, Reading(), self.submit, interval, web=web)
+        poller = Poller(
+            feeds, self.store, Reading(), self.submit, interval, web=web, parsers=self.parsers
+        )
         task = asyncio.create_task(poller.run())
         try:
             yield
@@ -146,7 +150,14 @@ class Desk:
         return self.health[0]
 
 
+@pytest.fixture(scope="module")
+def parsers():
+    """Shared, since a process takes longer to start than most tests take to run."""
+    with closing(Parsers()) as parsers:
+        yield parsers
+
+
 @pytest.fixture
-def desk(tmp_path):
+def desk(tmp_path, parsers):
     with Store(tmp_path / "data", writer=True) as store:
-        yield Desk(store)
+        yield Desk(store, parsers)

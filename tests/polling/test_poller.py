@@ -1,12 +1,15 @@
 import asyncio
 import base64
 import logging
+import re
+from contextlib import closing
 from datetime import datetime
 
 import pytest
 
-from newsweave.errors import StoreError
+from newsweave.errors import InputError, StoreError
 from newsweave.polling.feed import Feed
+from newsweave.polling.parsers import Parsers
 from newsweave.polling.poller import health
 from newsweave.records import Reject
 from newsweave.store import feeds as saved
@@ -131,6 +134,25 @@ async def test_bad_feeds_hold_up_no_other(desk, site, sites):
     async with desk.polling(*map(Feed, [*bad, site.feed("a")]), seconds=600):
         await desk.polls(site)
     assert (desk.titles, len(crowded.requests)) == (["a"], 2)
+
+
+async def test_markup_that_stalls_the_parser_holds_up_no_other_feed(desk, site, sites):
+    other, desk.parsers = sites(), None
+    stalling = Feed(other.serve("/feed", "<?xml " + "encoding='" * 20_000))
+    async with desk.polling(stalling, Feed(site.feed("a"))):
+        await desk.until(lambda: other.requests)
+        site.feed("b")
+        await desk.until(lambda: "b" in desk.titles)
+    assert len(other.requests) == 1
+
+
+async def test_a_parser_that_fails_or_runs_out_of_time_is_replaced():
+    with closing(Parsers(seconds=0.2)) as parsers:
+        with pytest.raises(InputError, match=r"took over 0\.2 seconds"):
+            await parsers.run(re.match, "(a+)+b", "a" * 100)
+        with pytest.raises(InputError, match="failed with ValueError"):
+            await parsers.run(int, "one")
+        assert await parsers.run(int, "1") == 1
 
 
 @pytest.mark.parametrize(

@@ -35,8 +35,9 @@ def fetched(content, key="k", **known):
         RSS.replace("utf-8", "iso-8859-1").encode("latin-1"),
         RSS.replace("utf-8", "utf-16").encode("utf-16"),
         RSS.replace("Rescue", "Search & rescue"),
+        b"\n" * 20 + RSS.replace("utf-8", "mac-roman").encode("mac-roman"),
     ],
-    ids=["rss", "atom", "windows", "latin-1", "utf-16", "ill-formed"],
+    ids=["rss", "atom", "windows", "latin-1", "utf-16", "ill-formed", "blank lines"],
 )
 def test_an_entry_becomes_an_article(read, content):
     item, *others = read(content)

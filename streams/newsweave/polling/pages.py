@@ -8,11 +8,13 @@ from dataclasses import dataclass, field
 
 from httpx2 import URL, InvalidURL
 
+from newsweave.errors import InputError
+from newsweave.polling.extraction import article_text
 from newsweave.polling.feed import is_fetchable
+from newsweave.polling.parsers import Parsers
 from newsweave.polling.reach import FetchError, SiteDownError, site_of
 from newsweave.polling.robots import Robots
 from newsweave.polling.web import Wanted, Web
-from newsweave.reading.text import plain_text
 from newsweave.records import Item
 
 # News pages with their scripts inlined run to 2 or 3 MB.
@@ -34,7 +36,7 @@ class _Site:
 
 
 class Pages:
-    def __init__(self, web: Web, parsers: asyncio.Semaphore) -> None:
+    def __init__(self, web: Web, parsers: Parsers) -> None:
         self._web = web
         self._parsers = parsers
         self._robots = Robots(web)
@@ -54,7 +56,7 @@ class Pages:
                     raise FetchError(site.trouble)
                 try:
                     self._keep(key, await self._fetch(url, site, homes, inside), "")
-                except FetchError as error:
+                except (FetchError, InputError) as error:
                     self._keep(key, "", str(error))
             text, problem = self._kept[key]
         if problem:
@@ -75,8 +77,7 @@ class Pages:
             raise
         if _is_front_page(answer.url):
             raise FetchError("the page redirects to the site's front page")
-        async with self._parsers:
-            return await asyncio.to_thread(_extract, answer.body)
+        return await self._parsers.run(article_text, answer.body)
 
     def _keep(self, key: tuple[str | None, bool], text: str, problem: str) -> None:
         while self._kept and self._kept_chars > _KEPT_CHARS:
@@ -103,12 +104,3 @@ def _own(address: str | URL, homes: Collection[URL]) -> URL:
     if not is_fetchable(url) or site_of(url) not in map(site_of, homes):
         raise FetchError(f"the page is on {url.netloc.decode()}, which is not the feed's own site")
     return url
-
-
-def _extract(page: bytes) -> str:
-    import trafilatura
-
-    try:
-        return plain_text(trafilatura.extract(page, include_comments=False) or "")
-    except Exception as error:  # One odd page must not cost its feed the poll.
-        raise FetchError(f"the page cannot be parsed ({type(error).__name__})") from None

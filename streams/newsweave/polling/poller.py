@@ -6,7 +6,7 @@ import random
 import time
 import traceback
 from collections.abc import Sequence
-from contextlib import aclosing
+from contextlib import AsyncExitStack
 from dataclasses import asdict
 from hashlib import blake2b
 from typing import Any
@@ -19,6 +19,7 @@ from newsweave.polling.delivery import Delivery, Submit, SubmitError
 from newsweave.polling.feed import Feed, bare, shown
 from newsweave.polling.lists import FEED, is_opml
 from newsweave.polling.pages import Pages
+from newsweave.polling.parsers import Parsers
 from newsweave.polling.reach import FetchError
 from newsweave.polling.state import Health, State, mark
 from newsweave.polling.web import Answer, Web
@@ -27,9 +28,6 @@ from newsweave.reading.items import Reading
 from newsweave.store import feeds as saved
 from newsweave.store.database import Store
 
-# Parsing holds the interpreter's lock, so more threads would only slow the service. The second
-# one lets small feeds past a huge one.
-PARSERS = 2
 # Waits are stretched by up to this share, so that feeds which start together drift apart.
 JITTER = 0.1
 
@@ -54,21 +52,26 @@ class Poller:
         interval: float,
         *,
         web: Web | None = None,
+        parsers: Parsers | None = None,
     ) -> None:
         """`submit` returns once the records are durable. A poller runs once."""
         self._feeds = {f"{feed.shown}#{feed.key}": feed for feed in feeds}
         self._store = store
         self._reading = reading
         self._interval = interval
+        self._owned = AsyncExitStack()
         self._web = web or Web()
-        self._parsers = asyncio.Semaphore(PARSERS)
+        self._owned.push_async_callback(self._web.aclose)
+        self._parsers = parsers or Parsers()
+        if not parsers:
+            self._owned.callback(self._parsers.close)
         # While the pipeline writes, each save waits in a thread that others have need of.
         self._saving = asyncio.Lock()
         self._delivery = Delivery(store, reading.desk, submit, Pages(self._web, self._parsers))
 
     async def run(self) -> None:
         """Poll until cancelled."""
-        async with aclosing(self._web):
+        async with self._owned:
             states = await asyncio.to_thread(self._resume)
             async with asyncio.TaskGroup() as tasks:
                 for name, feed in self._feeds.items():
@@ -154,10 +157,8 @@ class Poller:
         about = Provenance(
             feed.key, feed.shown, shown(bare(answer.url)), feed.title, answer.charset
         )
-        async with self._parsers:
-            contents = await asyncio.to_thread(
-                read_feed, answer.body, about, self._reading, int(time.time())
-            )
+        now = int(time.time())
+        contents = await self._parsers.run(read_feed, answer.body, about, self._reading, now)
         if contents.damage and not contents.records:
             raise InputError(_what_it_is(answer) or contents.damage)
         new = await self._delivery.deliver(feed, state, answer, contents.records)

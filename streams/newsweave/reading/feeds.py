@@ -186,7 +186,8 @@ def _parse(data: bytes, charset: str | None) -> Any:
     try:
         # Given a string or bytes, feedparser would try it as a URL or a file name.
         parsed = feedparser.parse(
-            io.BytesIO(data),
+            # Leading blank lines hide the declaration from it, and take it quadratic time.
+            io.BytesIO(data.lstrip()),
             response_headers={"content-type": content_type},
             sanitize_html=False,
             resolve_relative_uris=False,
