@@ -23,7 +23,9 @@ def test_an_item_is_found_by_words_that_it_does_not_have(find):
     assert story["headline"] == TITLES["cars"]
 
 
-@pytest.mark.parametrize("q", ["xzqj vjwq qxzk", "asdfghjkl", "knitting patterns", "野球の試合"])
+@pytest.mark.parametrize(
+    "q", ["xzqj vjwq qxzk", "the xzqj vjwq", "asdfghjkl", "knitting patterns", "野球の試合"]
+)
 def test_an_unrelated_query_finds_nothing(find, q):
     assert find(q, by="meaning") == []
 

@@ -7,8 +7,9 @@ import sqlalchemy as sa
 from newsweave.embedded import chosen_encoder, refuse_other_vectors
 from newsweave.search import index
 from newsweave.search.entries import Question
-from newsweave.search.query import Or, wanted
+from newsweave.search.query import Or, Phrase
 from newsweave.search.vectors import Vectors
+from newsweave.search.words import words
 from newsweave.settings import Settings
 from newsweave.store.database import Store
 from newsweave_models.linking.profiler import Profiler, Text
@@ -16,7 +17,12 @@ from newsweave_models.text.vocabulary import vocabulary
 from newsweave_models.text.words import split
 
 RELATED = 0.4
-"""The least cosine of a result."""
+"""The least cosine of a result. Below it, most headlines that each of the three encoders found
+for a dozen trial queries were on another subject."""
+SURELY_RELATED = 0.55
+"""The multilingual encoder put gibberish at up to 0.5 from a headline."""
+_TELLING = 2.0
+"""A word less rare than this, such as "the" or "what", cannot vouch for a query."""
 _WORD_MATCHES = 1_000
 
 
@@ -28,6 +34,9 @@ class Meaning:
         refuse_other_vectors(store, choice.name, self._profiler, choice.multilingual)
         self._lock = threading.Lock()
         self._desks: dict[str, Vectors] = {}
+
+    def has(self, desk: str) -> bool:
+        return desk in self._desks
 
     def vectors(self, connection: sa.Connection, desk: str) -> Vectors:
         with self._lock:
@@ -44,17 +53,21 @@ class Meaning:
         # or read only its start.
         having = index.matches(connection, question, _WORD_MATCHES, scored=False)
         found = {key: RELATED for key, _ in having}
-        if having or self._means_something(connection, question, text):
+        # An encoder puts gibberish near other odd strings. A multilingual one may yet know a word
+        # that is neither English nor in the store.
+        real = bool(having) or _has_a_real_word(connection, question.desk, text)
+        if real or self._multilingual:
             with self._lock:
                 [profile] = self._profiler.read([Text(0, text, "", None, 0, False)]).profiles
             vectors = self.vectors(connection, question.desk)
-            found |= vectors.near(question, profile.meaning, RELATED)
+            found |= vectors.near(question, profile.meaning, RELATED if real else SURELY_RELATED)
         return sorted(found.items(), reverse=True)
 
-    def _means_something(self, connection: sa.Connection, question: Question, text: str) -> bool:
-        """An encoder puts gibberish near other odd strings, so some word must be real."""
-        known = vocabulary()
-        if self._multilingual or any(w in known.common or w in known.places for w in split(text)):
-            return True
-        any_word = Question(question.desk, Or(tuple(wanted(question.query))))
-        return bool(index.matches(connection, any_word, 1, scored=False))
+
+def _has_a_real_word(connection: sa.Connection, desk: str, text: str) -> bool:
+    known = vocabulary()
+    telling = [word for word in split(text) if known.rarity(word) >= _TELLING]
+    if any(word in known.common or word in known.places for word in telling):
+        return True
+    phrases = tuple(Phrase(tuple(found)) for found in map(words, telling) if found)
+    return bool(phrases and index.matches(connection, Question(desk, Or(phrases)), 1, scored=False))

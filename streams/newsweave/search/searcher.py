@@ -79,6 +79,8 @@ class Searcher:
 
     def _meaning(self, desk: str) -> "Meaning | None":
         """None for an empty desk, whose store may not have settled on an encoder yet."""
+        if self._loaded and self._loaded.has(desk):
+            return self._loaded
         some = sa.select(entries.c.number).where(entries.c.desk == desk).limit(1)
         with self._store.reading() as connection:
             if connection.scalar(some) is None:

@@ -4,7 +4,6 @@ A digest is the same in every database's tokeniser, has no syntax in it, and lea
 word in the index. Each starts with a digest of the desk, so a desk searches only its own.
 """
 
-from base64 import b32encode
 from collections.abc import Iterable, Mapping
 from hashlib import blake2b
 from typing import Any
@@ -20,13 +19,12 @@ EVERY_ITEM = "every item"
 
 _DIGEST_BYTES = 5
 """Among a million different words, a query's word meets a false twin once in a million."""
-_REMEMBERED_PIECES = 200_000
+_REMEMBERED_PIECES = 100_000
 _LONGEST_REMEMBERED = 30
 
 
 def _digest(word: str) -> str:
-    hashed = blake2b(word.encode(errors="replace"), digest_size=_DIGEST_BYTES)
-    return " " + b32encode(hashed.digest()).decode().lower()
+    return " " + blake2b(word.encode(errors="replace"), digest_size=_DIGEST_BYTES).hexdigest()
 
 
 class _Digests(dict[str, str]):
@@ -58,7 +56,7 @@ class Terms:
 
     def __init__(self, desk: str) -> None:
         # PostgreSQL would read a term that began with digits as a number and a word.
-        self._prefix = f" d{_of_word[desk][1:4]}"
+        self._prefix = f" d{_of_word[desk][1:5]}"
 
     def of_words(self, found: Iterable[str]) -> str:
         """A label has a space in it, so it is never taken for a word."""

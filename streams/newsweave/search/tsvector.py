@@ -19,8 +19,8 @@ from newsweave.store import statements
 # PostgreSQL keeps 16,383 positions, and 255 of one term.
 _POSITIONS = 16_000
 _POSITIONS_A_TERM = 255
-_MORE_TERMS = 30_000
-"""With the terms that have positions, these come to about 750 kB."""
+_MORE_TERMS = 20_000
+"""With the terms that have positions, these come to about 720 kB."""
 _OVERFLOWED = "overflowed"
 """In the vector of an item that may have any term."""
 _GAP = "gap"

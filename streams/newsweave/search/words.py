@@ -58,6 +58,8 @@ def words(text: str) -> list[str]:
     An emoji is a word. So is each character of a script without spaces, where a phrase is
     therefore a substring.
     """
+    if text.isascii() and text.isalnum():
+        return [singular(text.lower())]
     text = _SILENT.sub("", text.translate(_FOLDING))
     text = _INITIALS.sub(lambda match: match[0].replace(".", ""), text)
     return [singular(word) if word.isascii() else word for word in _WORD.findall(text)]
