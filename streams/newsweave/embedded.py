@@ -29,16 +29,19 @@ BATCH_RECORDS = 512
 BATCH_CHARACTERS = 16_000_000
 
 
+def characters(record: Record) -> int:
+    if isinstance(record, Item):
+        return len(record.title) + len(record.text)
+    return len(record.payload) if isinstance(record, Reject) else 0
+
+
 def batches(records: Iterable[Record], most: int = BATCH_RECORDS) -> Iterator[list[Record]]:
     """Cut by the input alone, so that a run which is started again cuts in the same places."""
     batch: list[Record] = []
     size = 0
     for record in records:
         batch.append(record)
-        if isinstance(record, Item):
-            size += len(record.title) + len(record.text)
-        elif isinstance(record, Reject):
-            size += len(record.payload)
+        size += characters(record)
         if len(batch) == most or size >= BATCH_CHARACTERS:
             yield batch
             batch, size = [], 0

@@ -1,6 +1,6 @@
 """The pipeline, from a batch of records to one committed transaction."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, astuple, dataclass
 
@@ -11,12 +11,13 @@ from newsweave.enriching import Enricher
 from newsweave.index.edge import EdgeIndex
 from newsweave.linking.intake import take_in
 from newsweave.linking.linker import Linked, Linker
+from newsweave.monitoring import metrics
 from newsweave.records import Deletion, Item, Record, Reject
 from newsweave.store import rejects
 from newsweave.store.database import Store
 from newsweave.store.groups import Groups
 from newsweave.store.items import Items
-from newsweave.store.log import Log
+from newsweave.store.log import Log, Update
 from newsweave.timelines.revision import revise
 from newsweave_models.linking.scorer import Judge
 
@@ -49,29 +50,36 @@ class Pipeline:
         self._linker = Linker(index, judge)
 
     def process(self, records: Sequence[Record], home_desk: str) -> Counts:
-        """Store a batch whole or not at all. Rejects name no desk, and go to `home_desk`."""
-        refused = [record for record in records if isinstance(record, Reject)]
+        """Store a batch whole or not at all. Rejects that name no desk go to `home_desk`."""
+        refused: defaultdict[str, list[Reject]] = defaultdict(list)
         desks: defaultdict[str, list[Item | Deletion]] = defaultdict(list)
         for record in records:
-            if not isinstance(record, Reject):
+            if isinstance(record, Reject):
+                refused[record.desk or home_desk].append(record)
+            else:
                 desks[record.desk].append(record)
 
-        with self._store.writing() as connection:
-            rejects.keep(connection, home_desk, refused)
+        with metrics.stage("batch", len(records)), self._store.writing() as connection:
+            for desk, its in refused.items():
+                rejects.keep(connection, desk, its)
             results = {desk: self._weave(connection, desk, desks[desk]) for desk in sorted(desks)}
 
         # The index follows the commit. If this is cut short, the next start rebuilds it.
-        for desk, (_, linked) in results.items():
-            self._index.put(desk, [change.group for change in linked.events if not change.emptied])
-            self._index.remove(event.id for event, _ in linked.ended("event"))
-        counts = sum((counts for counts, _ in results.values()), Counts(rejected=len(refused)))
+        counts = Counts(rejected=sum(map(len, refused.values())))
+        for desk, (its_counts, linked, updates) in results.items():
+            with metrics.stage("index", len(linked.items)):
+                self._index.put(desk, [each.group for each in linked.events if not each.emptied])
+                self._index.remove(event.id for event, _ in linked.ended("event"))
+            metrics.count(metrics.UPDATES, Counter(update["type"] for update in updates))
+            counts += its_counts
+        metrics.count(metrics.RECORDS, asdict(counts))
         if counts.deleted:
             self._store.scrub()
         return counts
 
     def _weave(
         self, connection: sa.Connection, desk: str, records: list[Item | Deletion]
-    ) -> tuple[Counts, Linked]:
+    ) -> tuple[Counts, Linked, list[Update]]:
         log, items = Log(connection, desk), Items(connection, desk)
         groups = Groups(connection, desk, log.seq, items)
 
@@ -82,17 +90,20 @@ class Pipeline:
         rejects.forget(connection, desk, deleted)
         counts = Counts(admitted.new, admitted.edited, len(deleted), admitted.repeated)
         if not admitted.items and not replaced:
-            return counts, Linked([], [], [], [])
+            return counts, Linked([], [], [], []), []
 
         # 2. Enrich it, and set reprints aside.
-        arrivals = self._enrich(list(admitted.items.values()))
-        intake = take_in(items, arrivals, replaced, deleted)
+        with metrics.stage("enrich", len(admitted.items)):
+            arrivals = self._enrich(list(admitted.items.values()))
+            intake = take_in(items, arrivals, replaced, deleted)
 
         # 3. Link items into events, and events into stories.
-        linked = self._linker.link(groups, intake.originals, intake.gone)
+        with metrics.stage("link", len(arrivals)):
+            linked = self._linker.link(groups, intake.originals, intake.gone)
 
         # 4. Revise the timelines, and log what changed.
-        updates = revise(items, groups, intake, linked, deleted)
-        log.forget(deleted & replaced)
-        log.append(updates, max((one.time for one in arrivals), default=None))
-        return counts, linked
+        with metrics.stage("summarise", len(arrivals)):
+            updates = revise(items, groups, intake, linked, deleted)
+            log.forget(deleted & replaced)
+            log.append(updates, max((one.time for one in arrivals), default=None))
+        return counts, linked, updates

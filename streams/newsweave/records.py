@@ -50,6 +50,8 @@ class Reject:
     origin: dict[str, str | int]
     reason: str
     payload: str
+    desk: str | None = None
+    """Where to list it, if not under the desk of the process that read it."""
 
 
 Record = Item | Deletion | Reject

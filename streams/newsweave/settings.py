@@ -1,16 +1,18 @@
 """Settings, from options, then `NEWSWEAVE_*` variables, then `newsweave.toml`."""
 
+import re
 import tomllib
 from collections.abc import Mapping
 from datetime import UTC
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeVar
 from zoneinfo import ZoneInfo
 
-from pydantic import Field, ValidationError
+from pydantic import BeforeValidator, Field, SecretStr, ValidationError
 from pydantic_settings import (
     BaseSettings,
     InitSettingsSource,
+    NoDecode,
     PydanticBaseSettingsSource,
     SettingsConfigDict,
 )
@@ -21,6 +23,27 @@ if TYPE_CHECKING:
     from newsweave.reading.items import Reading
 
 FILE = Path("newsweave.toml")
+
+
+def _listed(value: object) -> object:
+    """A variable separates its values with commas. An address may have commas, but no spaces."""
+    if not isinstance(value, str):
+        return value
+    return [
+        part.strip()
+        for part in re.split(r",(?:\s|(?=https?:))" if "://" in value else ",", value)
+        if part.strip()
+    ]
+
+
+T = TypeVar("T")
+Several = Annotated[list[T], NoDecode, BeforeValidator(_listed)]
+Token = Annotated[SecretStr, Field(min_length=16)]
+Origin = Annotated[
+    str,
+    BeforeValidator(lambda text: str(text).lower().rstrip("/")),
+    Field(pattern="^https?://[^/]+$"),
+]
 
 
 class Settings(BaseSettings):
@@ -34,6 +57,26 @@ class Settings(BaseSettings):
     timezone: ZoneInfo | None = None
     date_order: Literal["day-first", "month-first"] | None = None
     encoding: str = "utf-8"
+
+    feeds: Several[str] = []
+    full_text: Several[str] = []
+    poll_seconds: float = Field(300, ge=1, le=7 * 24 * 3600)
+
+    host: str = "127.0.0.1"
+    port: int = Field(8000, ge=0, le=65535)
+    read_token: Several[Token] = []
+    publish_token: Several[Token] = []
+    edit_token: Several[Token] = []
+    allowed_hosts: Several[str] = []
+    allowed_origins: Several[Origin] = []
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+    log_format: Literal["json", "text"] | None = None
+
+    @property
+    def tokens(self) -> list[tuple[str, str]]:
+        """Each with the right that it gives."""
+        lists = {"read": self.read_token, "publish": self.publish_token, "edit": self.edit_token}
+        return [(token.get_secret_value(), right) for right in lists for token in lists[right]]
 
     @property
     def reading(self) -> "Reading":

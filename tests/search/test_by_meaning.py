@@ -45,7 +45,7 @@ def test_a_searcher_follows_additions_edits_and_deletions(newsroom, find, item):
 
 
 def test_a_filter_reaches_past_thousands_of_nearer_items(newsroom, find, item):
-    newsroom.feed(*(item(n, "Chilean quake", n) for n in range(3100)))
+    newsroom.feed(*(item(n, "Chilean quake", n) for n in range(2100)))
     newsroom.feed(item("far", "Rescuers dig after the earthquake in Chile", source="Andes Post"))
     assert find("Chilean quake", by="meaning", source="Andes Post") == ["far"]
 

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from newsweave.cli import browse, ingest, models, search
+from newsweave.cli import browse, ingest, models, run, search
 from newsweave.errors import NewsweaveError
 from newsweave_models.errors import ModelError
 
@@ -18,6 +18,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(ingest.ingest)
+app.command()(run.run)
 app.command()(browse.stories)
 app.command()(browse.show)
 app.command()(search.search)

@@ -38,3 +38,16 @@ Timezone = Annotated[
 ]
 DateOrder = Annotated[DateOrders | None, Option(help="How to read a date such as 03/04/2014.")]
 Encoding = Annotated[str | None, Option(metavar="NAME", help="Of the files. [default: utf-8]")]
+Feeds = Annotated[
+    list[str] | None,
+    Option(metavar="OPML_OR_URL", help="A feed, a list of feeds, or `starter`. May be repeated."),
+]
+FullText = Annotated[
+    list[str] | None,
+    Option(metavar="URL", help="A feed whose articles to fetch whole. May be repeated."),
+]
+Host = Annotated[
+    str | None,
+    Option(metavar="ADDRESS", help="Any but loopback needs a token. [default: 127.0.0.1]"),
+]
+Port = Annotated[int | None, Option(metavar="N", help="0 picks a free one. [default: 8000]")]

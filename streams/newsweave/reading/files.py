@@ -61,18 +61,28 @@ def _open(path: Path) -> AbstractContextManager[io.BufferedIOBase]:
 
 
 def _read_file(path: Path, reading: Reading, on_bytes: Callable[[int], None]) -> Iterator[Record]:
-    name = storable(str(path))
     with _open(path) as file:
-        try:
-            for member, chunks in unpack(Metered(file, on_bytes)):
-                origin: dict[str, str | int] = {"file": name}
-                if member:
-                    origin["member"] = storable(member)
-                yield from _parse_all(
-                    _until_damage(chunks, reading, member or name, ITEM_COLUMNS), reading, origin
-                )
-        except InputError as error:
-            yield Raw({}, None, "").rejected({"file": name}, error)
+        yield from read_stream(file, "file", storable(str(path)), reading, on_bytes)
+
+
+def read_stream(
+    file: io.BufferedIOBase,
+    kind: str,
+    name: str,
+    reading: Reading,
+    on_bytes: Callable[[int], None] = lambda _: None,
+) -> Iterator[Record]:
+    """The records of one file or body. The origin of its rejects starts with `{kind: name}`."""
+    try:
+        for member, chunks in unpack(Metered(file, on_bytes)):
+            origin: dict[str, str | int] = {kind: name}
+            if member:
+                origin["member"] = storable(member)
+            yield from _parse_all(
+                _until_damage(chunks, reading, member or name, ITEM_COLUMNS), reading, origin
+            )
+    except InputError as error:
+        yield Raw({}, None, "").rejected({kind: name}, error)
 
 
 def _until_damage(

@@ -107,6 +107,10 @@ def _is_json(text: str) -> bool:
 
 def _read_feed(chunks: Iterator[bytes], reading: Reading, name: str) -> Iterator[Raw]:
     data, chunks = _look_ahead(chunks, b"", MAX_FEED_BYTES)
+    if not reading.feeds:
+        reason = "RSS and Atom are not taken here: give the feed's address to --feeds"
+        yield Raw({"line": 1}, RecordError(reason), data.decode(errors="replace"))
+        return
     yield from feed_entries(data, reading, name=name)
     _raise_any_damage(chunks)
 

@@ -30,6 +30,8 @@ class Reading:
     timezone: tzinfo = UTC
     date_order: DateOrder | None = None
     encoding: str = "utf-8"
+    feeds: bool = True
+    """Whether RSS and Atom are read. A crafted feed can hold its parser, and a server with it."""
 
 
 def parse_record(

@@ -21,11 +21,11 @@ from newsweave.store.views import View, Views
 if TYPE_CHECKING:
     from newsweave.search.meaning import Meaning
 
-RANKED = 3_000
+RANKED = 2_000
 """Matches are ranked this many at a time, from the newest back. Scoring all the matches of a very
 common word would take longer the more the store holds."""
-GROUPED = 500
-"""Events and stories are made from this many matches at a time."""
+GROUPED = 300
+"""Events and stories are made from this many matches at a time, which takes about 3 ms."""
 
 _Window = tuple[int, list[tuple[int, float]]]
 """The key from which some matches are found again, and their own keys and scores."""

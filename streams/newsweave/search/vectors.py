@@ -16,9 +16,9 @@ from newsweave.search.entries import Question, at_once, entries, on_sqlite
 from newsweave_models.arrays import Floats, Ints
 
 _ROWS_A_READ = 10_000
-_ROWS_A_ROUND = 3_000
+_ROWS_A_ROUND = 2_000
 """Items are compared exactly this many at a time, in the order of how many signs agree."""
-_WORTH_ANOTHER_ROUND = 30
+_WORTH_ANOTHER_ROUND = 20
 """After a round with fewer finds than this, the rest hold almost none."""
 _GROWTH = 1.5
 

@@ -10,6 +10,7 @@ from newsweave.records import Reject
 from newsweave.store import statements
 from newsweave.store.items import Items
 from newsweave.store.schema import rejects
+from newsweave.store.views import item_name
 
 
 def keep(connection: sa.Connection, desk: str, batch: Sequence[Reject]) -> None:
@@ -29,7 +30,7 @@ def keep(connection: sa.Connection, desk: str, batch: Sequence[Reject]) -> None:
         {
             "desk": desk,
             "digest": digest,
-            "item": _name(*owners[digest]) if digest in owners else None,
+            "item": item_name(*owners[digest]) if digest in owners else None,
             "origin": one.origin,
             "reason": one.reason,
             "payload": one.payload,
@@ -41,9 +42,4 @@ def keep(connection: sa.Connection, desk: str, batch: Sequence[Reject]) -> None:
 
 
 def forget(connection: sa.Connection, desk: str, ids: Collection[str]) -> None:
-    statements.delete(connection, rejects, [{"item": _name(desk, id_)} for id_ in ids])
-
-
-def _name(desk: str, id_: str) -> str:
-    # A reject is listed under the desk that was reading, which need not be its item's.
-    return f"{desk}\n{id_}"
+    statements.delete(connection, rejects, [{"item": item_name(desk, id_)} for id_ in ids])

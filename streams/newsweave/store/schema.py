@@ -119,6 +119,7 @@ events = Table(
     Column("profile", LargeBinary),
     Column("notes", _Json),
     Index("events_by_story", "story", "last"),
+    Index("events_in_order", "story", "first"),
     Index("events_by_time", "desk", "last"),
     Index("events_due", "desk", "due"),
 )
@@ -174,7 +175,9 @@ webhooks = Table(
     Column("story", Text),
     # The log is the queue. This is the last update that was delivered, or passed over.
     _required("seq", BigInteger),
+    # The last update of the message that is being sent.
+    Column("until", BigInteger),
     _required("failures", Integer),
-    _required("retry_at", Double),
+    Column("retry_at", Double),
     Column("error", Text),
 )

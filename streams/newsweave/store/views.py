@@ -1,6 +1,6 @@
 """One desk's items, events and stories in the shapes that users see."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, Protocol
 
 import orjson
@@ -8,20 +8,39 @@ import sqlalchemy as sa
 
 from newsweave.errors import NotFoundError
 from newsweave.records import timestamp
-from newsweave.store.schema import desks, events, items, rejects, stories, updates
+from newsweave.store.lists import Place, page_of
+from newsweave.store.schema import desks, events, items, rejects, stories, tombstones, updates
 from newsweave.store.statements import Row, where_in
 
 View = dict[str, Any]
 
 _OPTIONAL = ("url", "source", "language", "category", "subcategory", "stance", "repost_of")
-_ITEMS = sa.select(
-    *items.c["id", "desk", "kind", "title", "text", "published", "updated", "event", "role"],
-    *items.c[(*_OPTIONAL, "reprint_of", "reason")],
-    events.c.story,
-).join(events, events.c.id == items.c.event)
+LISTED_CHARACTERS = 300
+
+
+def _items(*texts: sa.ColumnElement[str]) -> Any:
+    return sa.select(
+        *items.c["id", "desk", "kind"],
+        *texts,
+        *items.c[("published", "updated", "event", "role", *_OPTIONAL, "reprint_of", "reason")],
+        events.c.story,
+    ).join(events, events.c.id == items.c.event)
+
+
+def _start(column: sa.Column[str], characters: int = LISTED_CHARACTERS + 1) -> sa.Label[str]:
+    return sa.func.substr(column, 1, characters).label(column.name)
+
+
+_ITEMS = _items(items.c.title, items.c.text)
+_LISTED_ITEMS = _items(_start(items.c.title), _start(items.c.text))
 _GROUP = ("id", "desk", "first", "last", "size", "sources", "headline", "summary", "latest")
 _EVENTS = sa.select(*events.c[(*_GROUP, "story", "reason")]).where(events.c.live)
 _STORIES = sa.select(*stories.c[_GROUP]).where(stories.c.live)
+
+
+def item_name(desk: str, id_: str) -> str:
+    """A reject is listed under the desk that was reading, which need not be its item's."""
+    return f"{desk}\n{id_}"
 
 
 class _Worded(Protocol):
@@ -41,7 +60,9 @@ def wording(group: _Worded) -> View:
 
 def _named(row: Row) -> View:
     # SQLAlchemy's names are a subclass of str, which orjson does not take as keys.
-    return dict(zip(map(str, row._fields), row, strict=True))
+    view = dict(zip(map(str, row._fields), row, strict=True))
+    view.pop("place", None)
+    return view
 
 
 def _item(row: Row) -> View:
@@ -53,6 +74,11 @@ def _item(row: Row) -> View:
     return view
 
 
+def _listed_item(row: Row) -> View:
+    cut = {"title": row.title[:LISTED_CHARACTERS], "text": row.text[:LISTED_CHARACTERS]}
+    return _item(row) | cut | {"truncated": max(len(row.title), len(row.text)) > LISTED_CHARACTERS}
+
+
 def _group(row: Row) -> View:
     view = _named(row)
     return {**view, **wording(view), "first": timestamp(row.first), "last": timestamp(row.last)}
@@ -61,6 +87,13 @@ def _group(row: Row) -> View:
 def _story(row: Row) -> View:
     view = _group(row)
     return {"id": row.id, "title": view["headline"], **view}
+
+
+def live_events(connection: sa.Connection, reach: int) -> int:
+    """How many events, on all desks, had an item within `reach` of their desk's newest."""
+    recent = (events.c.desk == desks.c.name) & (events.c.last >= desks.c.clock - reach)
+    each = sa.select(sa.func.count()).where(recent, events.c.live).scalar_subquery()
+    return sum(connection.scalars(sa.select(each).select_from(desks)))
 
 
 class Views:
@@ -98,10 +131,66 @@ class Views:
     def desks(self) -> list[str]:
         return list(self._connection.scalars(sa.select(desks.c.name).order_by(desks.c.name)))
 
+    def seq(self) -> int:
+        return self._connection.scalar(sa.select(desks.c.seq).where(desks.c.name == self.desk)) or 0
+
+    def updates_after(self, seq: int, limit: int) -> list[bytes]:
+        """As JSON."""
+        wanted = (updates.c.desk == self.desk) & updates.c.seq.between(seq + 1, seq + limit)
+        query = sa.select(updates.c.body).where(wanted).order_by(updates.c.seq)
+        return [body.encode() for body in self._connection.scalars(query).all()]
+
     def front_page(self, limit: int) -> list[View]:
+        return [story for _, story in self.ranked(limit, None)]
+
+    def ranked(self, limit: int, after: Place | None) -> list[tuple[Place, View]]:
         query = _STORIES.where(stories.c.desk == self.desk, stories.c.rank.is_not(None))
-        query = query.order_by(stories.c.rank.desc(), stories.c.id).limit(limit)
-        return list(map(_story, self._connection.execute(query)))
+        order = stories.c.rank, stories.c.id
+        rows = page_of(self._connection, query, order, limit, after, descending=True)
+        return [(place, _story(row)) for place, row in rows]
+
+    def events_in(self, story: str, limit: int, after: Place | None) -> list[tuple[Place, View]]:
+        query = _EVENTS.where(events.c.story == story)
+        rows = page_of(self._connection, query, (events.c.first, events.c.id), limit, after)
+        return [(place, _group(row)) for place, row in rows]
+
+    def items_in(self, event: str, limit: int, after: Place | None) -> list[tuple[Place, View]]:
+        query = _LISTED_ITEMS.where(items.c.event == event)
+        rows = page_of(self._connection, query, (items.c.published, items.c.id), limit, after)
+        return [(place, _listed_item(row)) for place, row in rows]
+
+    def rejects(self, limit: int, after: Place | None) -> list[tuple[Place, View]]:
+        id_ = sa.cast(rejects.c.number, sa.Text).label("id")
+        query = sa.select(id_, *rejects.c["origin", "reason"], _start(rejects.c.payload, 1000))
+        query = query.where(rejects.c.desk == self.desk)
+        rows = page_of(self._connection, query, (rejects.c.number, id_), limit, after)
+        return [(place, _named(row)) for place, row in rows]
+
+    def newest_events(self, story: str, limit: int) -> list[View]:
+        """Of those that report something."""
+        query = _EVENTS.where(events.c.story == story, events.c.sources > 0)
+        query = query.order_by(events.c.first.desc(), events.c.id).limit(limit)
+        return list(map(_group, self._connection.execute(query)))
+
+    def cited(self, groups: Iterable[View]) -> dict[str, View]:
+        """Where each item that some events or stories cite is from."""
+        ids = set()
+        for group in groups:
+            ids.update(group["headline_items"])
+            for sentence in filter(None, (group["latest"], *group["summary"])):
+                ids.update(sentence["items"])
+        query = sa.select(*items.c["id", "source", "url", "published"])
+        rows = where_in(self._connection, query.where(items.c.desk == self.desk), items.c.id, ids)
+        return {
+            id_: {"source": source, "url": url, "published": timestamp(published)}
+            for id_, source, url, published in rows
+        }
+
+    def heard_of(self, id_: str) -> bool:
+        """Whether an item is stored, was deleted, or was rejected."""
+        named = [(each.c.desk == self.desk) & (each.c.id == id_) for each in (items, tombstones)]
+        places = [*named, rejects.c.item == item_name(self.desk, id_)]
+        return any(self._connection.scalar(sa.select(sa.exists().where(each))) for each in places)
 
     def timeline(self, story: str) -> list[View]:
         query = _EVENTS.where(events.c.story == story).order_by(events.c.first, events.c.id)
@@ -131,13 +220,22 @@ class Views:
     def story(self, id_: str) -> View:
         return _story(self._resolve(stories, _STORIES, id_, "story"))
 
+    def lineage(self, story: str) -> list[str]:
+        """A story's id, and that of each story that it has since been merged into."""
+        if not (ids := self._heirs(stories, story)):
+            raise NotFoundError(f"the desk {self.desk} has no story with the id {story}")
+        return ids
+
+    def _heirs(self, table: sa.Table, id_: str) -> list[str]:
+        ids, query = [], sa.select(*table.c["id", "merged_into"]).where(table.c.desk == self.desk)
+        while id_ and (row := self._connection.execute(query.where(table.c.id == id_)).first()):
+            ids.append(row.id)
+            id_ = row.merged_into
+        return ids
+
     def _resolve(self, table: sa.Table, query: Any, id_: str, noun: str) -> Row:
         """Follow merges to the group that an id stands for now."""
-        now = id_
-        heir = sa.select(table.c.merged_into)
-        while later := self._connection.scalar(heir.where(table.c.id == now)):
-            now = later
-        query = query.where(table.c.id == now, table.c.desk == self.desk)
-        if row := self._connection.execute(query).first():
+        ids = self._heirs(table, id_)
+        if ids and (row := self._connection.execute(query.where(table.c.id == ids[-1])).first()):
             return row
         raise NotFoundError(f"the desk {self.desk} has no {noun} with the id {id_}")

@@ -56,10 +56,14 @@ def describe(
             update["items_added"] = added
         if event.reworded:
             update |= wording(event)
-        if move.added or event.reworded or event["story"] != was_in[id_]:
+        if event.before and event["story"] != was_in[id_]:
+            update["from_story"] = was_in[id_]
+        if move.added or event.reworded or "from_story" in update:
             yield update
     for id_, (_, into) in ended.items():
-        yield _ending("event", into, events[into]["story"] if into else was_in[id_], id_)
+        story_now = events[into]["story"] if into else was_in[id_]
+        left = {"from_story": was_in[id_]} if story_now != was_in[id_] else {}
+        yield _ending("event", into, story_now, id_) | left
 
     for old, into in linked.ended("story"):
         yield _ending("story", into, old.id)

@@ -40,6 +40,7 @@ def upgrade() -> None:
     op.create_index("events_by_story", "events", ["story", "last"], unique=False)
     op.create_index("events_by_time", "events", ["desk", "last"], unique=False)
     op.create_index("events_due", "events", ["desk", "due"], unique=False)
+    op.create_index("events_in_order", "events", ["story", "first"], unique=False)
     op.create_table(
         "facts",
         sa.Column("name", sa.Text(), nullable=False),
@@ -160,8 +161,9 @@ def upgrade() -> None:
         sa.Column("secret", sa.Text(), nullable=False),
         sa.Column("story", sa.Text(), nullable=True),
         sa.Column("seq", sa.BigInteger(), nullable=False),
+        sa.Column("until", sa.BigInteger(), nullable=True),
         sa.Column("failures", sa.Integer(), nullable=False),
-        sa.Column("retry_at", sa.Double(), nullable=False),
+        sa.Column("retry_at", sa.Double(), nullable=True),
         sa.Column("error", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint("id"),
     )

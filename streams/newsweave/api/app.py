@@ -1,0 +1,39 @@
+"""Puts the routes together."""
+
+from importlib.metadata import version
+
+from fastapi import FastAPI
+from fastapi.middleware.cors import CORSMiddleware
+
+from newsweave.api import browsing, health, publishing, subscribing, webhooks
+from newsweave.api.context import Service
+from newsweave.api.guard import Guard
+from newsweave.api.manual import add_manual
+from newsweave.api.problems import DOCUMENTED, answer_failures
+
+
+def create_app(service: Service) -> FastAPI:
+    app = FastAPI(
+        title="Newsweave",
+        version=version("newsweave"),
+        summary="Turns a stream of articles and posts into events, stories and cited timelines.",
+        responses=DOCUMENTED,
+        docs_url=None,
+        redoc_url=None,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.state.service, app.state.backlog = service, publishing.Backlog()
+    app.include_router(health.probes)
+    # A story's feed must come before the story, whose id would take in the `.atom`.
+    for routes in subscribing, browsing, publishing, webhooks, health:
+        app.include_router(routes.router)
+    add_manual(app)
+    answer_failures(app)
+    app.add_middleware(
+        CORSMiddleware,
+        allow_origins=service.settings.allowed_origins,
+        allow_methods=["*"],
+        allow_headers=["*"],
+    )
+    app.add_middleware(Guard, service.settings)
+    return app

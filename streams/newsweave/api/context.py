@@ -1,0 +1,69 @@
+"""What every route works with."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Annotated, Any
+
+import orjson
+from fastapi import Depends, Query, Request, Response
+
+from newsweave.records import Record
+from newsweave.search.searcher import Searcher
+from newsweave.settings import Settings
+from newsweave.store.database import Store
+from newsweave.store.views import Views
+from newsweave.subscriptions.tail import Tails
+
+Submit = Callable[[Sequence[Record]], Awaitable[None]]
+"""Returns once the records are durable."""
+
+PRINTABLE = r"^[^\x00]*$"
+"""PostgreSQL takes no NUL in text, even to compare with."""
+
+
+class Service:
+    def __init__(self, settings: Settings, store: Store, submit: Submit) -> None:
+        self.settings = settings
+        self.store = store
+        self.submit = submit
+        self.searcher = Searcher(settings, store)
+        self.tails = Tails(store)
+        self.loading = False
+        self.stop = asyncio.Event()
+
+    @contextmanager
+    def views(self, desk: str) -> Iterator[Views]:
+        with self.store.reading() as connection:
+            yield Views(connection, desk)
+
+
+class Json(Response):
+    """Views are already in their published shapes, so they skip FastAPI's slow conversion."""
+
+    media_type = "application/json"
+
+    def render(self, content: Any) -> bytes:
+        return orjson.dumps(content)
+
+
+# FastAPI would send a dependency that is not a coroutine to a thread.
+async def _service(request: Request) -> Service:
+    service: Service = request.app.state.service
+    return service
+
+
+Serving = Annotated[Service, Depends(_service)]
+
+
+async def _desk(
+    service: Serving,
+    desk: Annotated[
+        str | None,
+        Query(max_length=200, pattern=PRINTABLE, description="The server's own by default."),
+    ] = None,
+) -> str:
+    return desk or service.settings.desk
+
+
+Desk = Annotated[str, Depends(_desk)]

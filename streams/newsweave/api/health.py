@@ -1,0 +1,59 @@
+"""The routes that say how the service is."""
+
+from collections import Counter
+from contextlib import suppress
+
+from fastapi import APIRouter, HTTPException, Response
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+
+from newsweave import schemas
+from newsweave.api.context import Desk, Json, Serving
+from newsweave.api.tokens import needs
+from newsweave.errors import StoreError
+from newsweave.linking.rules import LONGEST_GAP
+from newsweave.monitoring import metrics
+from newsweave.polling.poller import health
+from newsweave.store.views import live_events
+
+probes = APIRouter(tags=["health"])
+router = APIRouter(tags=["health"])
+
+
+@probes.get("/healthz", response_model=schemas.Status)
+async def alive() -> Json:
+    """The process answers. If one of its parts fails for good, it exits."""
+    return Json({"status": "ok"})
+
+
+@probes.get("/readyz", response_model=schemas.Status)
+def ready(service: Serving) -> Json:
+    """The store answers, and the files named at the start are in it."""
+    if service.loading:
+        raise HTTPException(503, "still starting", {"Retry-After": "1"})
+    with service.views(service.settings.desk) as views:
+        views.seq()
+    return Json({"status": "ok"})
+
+
+class _Metrics(Response):
+    media_type = CONTENT_TYPE_PLAIN_0_0_4
+
+
+@probes.get("/metrics", response_class=_Metrics, dependencies=[needs("read")])
+def prometheus(service: Serving) -> _Metrics:
+    """Prometheus metrics."""
+    # The rest are wanted most when the store is down.
+    with suppress(StoreError):
+        with service.store.reading() as connection:
+            metrics.LIVE_EVENTS.set(live_events(connection, LONGEST_GAP["event"]))
+        statuses = Counter(feed["status"] for feed in health(service.store, service.settings.desk))
+        metrics.FEEDS.clear()
+        for status, count in statuses.items():
+            metrics.FEEDS.labels(status).set(count)
+    return _Metrics(generate_latest())
+
+
+@router.get("/v1/feeds", response_model=schemas.Feeds, dependencies=[needs("read")])
+def feeds(service: Serving, desk: Desk) -> Json:
+    """The health of each feed that is polled."""
+    return Json({"results": health(service.store, desk), "next": None})

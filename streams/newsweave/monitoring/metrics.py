@@ -1,0 +1,54 @@
+"""Every Prometheus metric. No label takes its values from users' input."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+
+from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics
+
+disable_created_metrics()  # type: ignore[no-untyped-call]
+
+_SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60, 300, 1800)
+
+RECORDS = Counter("newsweave_records", "Records, by what became of them.", ["outcome"])
+UPDATES = Counter("newsweave_updates", "Updates appended to the log, by type.", ["type"])
+STAGE_RECORDS = Counter("newsweave_stage_records", "Records that passed a stage.", ["stage"])
+STAGE_SECONDS = Histogram(
+    "newsweave_stage_seconds", "How long a stage took over a batch.", ["stage"], buckets=_SECONDS
+)
+DELAY = Histogram(
+    "newsweave_publish_to_update_seconds",
+    "From when a producer handed a record over until its updates were committed.",
+    buckets=_SECONDS,
+)
+LIVE_EVENTS = Gauge("newsweave_live_events", "Events that can still be joined, on all desks.")
+BACKLOG = Gauge("newsweave_http_backlog_records", "Records posted and not yet durable.")
+REQUEST_SECONDS = Histogram(
+    "newsweave_http_request_seconds",
+    "How long a request took, up to its first byte.",
+    ["route", "status"],
+    buckets=_SECONDS,
+)
+SUBSCRIBERS = Gauge("newsweave_subscribers", "Open streams of server-sent events.")
+WEBHOOK_DELIVERIES = Counter("newsweave_webhook_deliveries", "Attempts, by outcome.", ["outcome"])
+FEEDS = Gauge("newsweave_feeds", "Feeds, by health.", ["status"])
+
+# A counter that appears only with its first increase has no rate for that increase.
+for outcome in "taken", "edited", "deleted", "repeated", "rejected":
+    RECORDS.labels(outcome)
+for level in "event", "story":
+    for change in "created", "merged", "split":
+        UPDATES.labels(f"{level}.{change}")
+for outcome in "delivered", "failed":
+    WEBHOOK_DELIVERIES.labels(outcome)
+
+
+def count(counter: Counter, amounts: Mapping[str, int]) -> None:
+    for label, amount in amounts.items():
+        counter.labels(label).inc(amount)
+
+
+@contextmanager
+def stage(name: str, records: int) -> Iterator[None]:
+    with STAGE_SECONDS.labels(name).time():
+        yield
+    STAGE_RECORDS.labels(name).inc(records)

@@ -1,0 +1,245 @@
+"""The published shapes of records and replies, from which OpenAPI and JSON Schemas are made."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, HttpUrl
+
+from newsweave.records import Kind, Role
+
+Time = Annotated[str, Field(json_schema_extra={"format": "date-time"})]
+Next = Annotated[str | None, Field(description="The `cursor` for the next page, if there is one.")]
+Seq = Annotated[int, Field(description="The last update that this reply reflects.")]
+Reason = Annotated[dict[str, Any] | None, Field(description="The evidence for the link.")]
+
+
+class Item(BaseModel):
+    """An article or a post. It needs a title or a text. Other common names for fields work too."""
+
+    model_config = ConfigDict(
+        json_schema_extra={
+            "anyOf": [{"required": ["title"]}, {"required": ["text"]}],
+            "examples": [{"id": "a1", "title": "Quake hits Bohol", "source": "Example Wire"}],
+        }
+    )
+
+    id: str | int | None = Field(None, description="By default from the URL, or the content.")
+    title: str | None = None
+    text: str | None = None
+    kind: Kind | None = None
+    url: str | None = None
+    source: str | None = None
+    published: str | int | None = Field(None, description="By default, the time of arrival.")
+    updated: str | int | None = None
+    language: str | None = None
+    category: str | None = None
+    subcategory: str | None = None
+    stance: int | None = Field(None, ge=-2, le=2, description="-2 (left) to 2 (right).")
+    repost_of: str | int | None = None
+    desk: str | None = None
+
+
+class StoredItem(BaseModel):
+    id: str
+    desk: str
+    kind: Kind
+    title: str
+    text: str
+    published: Time
+    updated: Time | None
+    url: str | None
+    source: str | None
+    language: str | None
+    category: str | None
+    subcategory: str | None
+    stance: int | None
+    event: str
+    story: str
+    role: Role
+    reprint: bool
+    reprint_of: str | None
+    repost_of: str | None
+    reason: Reason
+
+
+class ListedItem(StoredItem):
+    truncated: bool = Field(description="Whether the title or the text is only its start.")
+
+
+class Sentence(BaseModel):
+    text: str
+    items: list[str] = Field(description="The items that say it. The first is its origin.")
+
+
+class Latest(Sentence):
+    time: Time
+
+
+class _Group(BaseModel):
+    id: str
+    desk: str
+    first: Time
+    last: Time
+    size: int = Field(description="How many items it has.")
+    sources: int = Field(description="How many independent sources report it.")
+    headline: str
+    headline_items: list[str]
+    summary: list[Sentence]
+    latest: Latest | None
+
+
+class Event(_Group):
+    story: str
+    reason: Reason
+
+
+class Story(_Group):
+    title: str
+
+
+class Citation(BaseModel):
+    source: str | None
+    url: str | None
+    published: Time
+
+
+class FrontPage(BaseModel):
+    results: list[Story]
+    next: Next
+    seq: Seq
+
+
+class StoryPage(Story):
+    events: list[Event] = Field(description="Oldest first.")
+    next: Next
+    cited: dict[str, Citation]
+    seq: Seq
+
+
+class EventPage(Event):
+    items: list[ListedItem] = Field(description="Oldest first.")
+    next: Next
+    cited: dict[str, Citation]
+
+
+class FoundItem(ListedItem):
+    score: float
+
+
+class FoundEvent(Event):
+    score: float
+    matches: list[FoundItem]
+
+
+class FoundStory(Story):
+    score: float
+    matches: list[FoundItem]
+
+
+class SearchResults(BaseModel):
+    results: list[FoundItem | FoundEvent | FoundStory]
+    next: Next
+
+
+class Update(BaseModel):
+    """One change to a desk's events and stories."""
+
+    desk: str
+    seq: int = Field(description="Counts from 1 in each desk, with no gaps.")
+    type: str = Field(examples=["event.created", "story.merged", "item.removed"])
+    time: Time = Field(description="That of the desk's newest item.")
+    story: str
+    event: str | None
+    items_added: list[str] | None = None
+    items_removed: list[str] | None = None
+    events: list[str] | None = None
+    into: str | None = None
+    from_story: str | None = None
+    headline: str | None = None
+    headline_items: list[str] | None = None
+    summary: list[Sentence] | None = None
+    latest: Latest | None = None
+
+
+class Refusal(BaseModel):
+    origin: dict[str, str | int]
+    reason: str
+
+
+class DeadLetter(Refusal):
+    """A record that could not be used."""
+
+    payload: str
+
+
+class Rejects(BaseModel):
+    results: list[DeadLetter]
+    next: Next
+
+
+class Receipt(BaseModel):
+    accepted: int = Field(description="How many records are durable, repeats included.")
+    ids: list[str] = Field(description="Theirs, in the order sent.")
+    rejected: int
+    rejects: list[Refusal] = Field(description="The first hundred.")
+
+
+class WebhookRequest(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    url: HttpUrl
+    story: str | None = Field(None, pattern=r"^\w+$", description="Only this story's updates.")
+    after: int | None = Field(None, ge=0, description="A `seq`. By default, now.")
+
+
+class Webhook(BaseModel):
+    id: str
+    url: str
+    story: str | None
+    seq: int = Field(description="The last update that was delivered or passed over.")
+    status: Literal["ok", "failing", "gone"]
+    failures: int
+    error: str | None
+    retry_at: Time | None
+
+
+class NewWebhook(Webhook):
+    secret: str
+
+
+class Webhooks(BaseModel):
+    results: list[Webhook]
+    next: None
+
+
+class Feed(BaseModel):
+    id: str
+    url: str
+    title: str | None
+    status: Literal["ok", "failing", "waiting"]
+    last_poll: Time | None
+    last_success: Time | None
+    last_status: int | None
+    last_error: str | None
+    last_error_at: Time | None
+    failures: int
+    entries: int
+    full_text: bool
+    full_texts: int
+    last_page_error: str | None
+    next_poll: Time | None
+
+
+class Feeds(BaseModel):
+    results: list[Feed]
+    next: None
+
+
+class Status(BaseModel):
+    status: Literal["ok"]
+
+
+class Problem(BaseModel):
+    type: str
+    title: str
+    status: int
+    detail: str

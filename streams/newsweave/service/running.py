@@ -1,0 +1,60 @@
+"""`newsweave run`: the whole service in one process."""
+
+import asyncio
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
+from newsweave.api.context import Service
+from newsweave.api.server import listen, serve
+from newsweave.embedded import batches, open_pipeline
+from newsweave.polling.lists import read_feed_list
+from newsweave.polling.poller import Poller
+from newsweave.reading.files import read_files
+from newsweave.reading.ordering import TimeOrder
+from newsweave.records import Record, Reject
+from newsweave.service.lifecycle import supervise, until_stopped
+from newsweave.service.writer import Writer
+from newsweave.settings import Settings
+from newsweave.store.database import Store
+from newsweave.subscriptions.webhooks import Webhooks
+
+log = logging.getLogger(__name__)
+
+
+def run(settings: Settings, files: Sequence[Path]) -> None:
+    records = read_files(files, settings.reading, lambda _: None)
+    feeds = read_feed_list(settings.feeds, settings.full_text)
+    with (
+        listen(settings) as socket,
+        Store(settings.data, writer=True) as store,
+        open_pipeline(settings, store) as pipeline,
+        closing(Writer(pipeline, settings.desk)) as writer,
+        TimeOrder(settings.data) as ordered,
+    ):
+        ordered.extend(records)
+        service = Service(settings, store, writer.submit)
+        poller = Poller(feeds, store, settings.reading, writer.submit, settings.poll_seconds)
+
+        async def take_input() -> None:
+            await _load(batches(ordered), writer)
+            service.loading = False
+            await asyncio.to_thread(service.searcher.prepare, settings.desk)
+            await poller.run()
+
+        service.loading = bool(files)
+        webhooks = Webhooks(store, service.tails)
+        background = map(until_stopped, (take_input, webhooks.run))
+        supervise(settings, [partial(serve, service, socket), *background])
+
+
+async def _load(every: Iterator[list[Record]], writer: Writer) -> None:
+    read = rejected = 0
+    while batch := await asyncio.to_thread(next, every, None):
+        await writer.submit(batch)
+        read += len(batch)
+        rejected += sum(isinstance(record, Reject) for record in batch)
+    if read:
+        log.info("read %d records from the files, and rejected %d of them", read, rejected)

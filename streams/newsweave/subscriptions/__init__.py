@@ -1,0 +1,1 @@
+"""Takes the update log to those who follow it."""

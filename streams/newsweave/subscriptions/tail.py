@@ -1,0 +1,103 @@
+"""Follows the end of a desk's update log on behalf of all its subscribers.
+
+Each subscriber keeps its own place in the log and pulls. Nothing queues up for a slow one.
+"""
+
+import asyncio
+from collections import Counter, deque
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import NamedTuple
+
+import orjson
+
+from newsweave.errors import StoreError
+from newsweave.store.database import Store
+from newsweave.store.views import View, Views
+
+POLL_SECONDS = 0.1
+"""The log is polled, since its writer may be another process."""
+PAGE = 500
+RECENT_PAGES = 10
+CATCHING_UP = 2
+"""So many subscribers read old pages at once. More would take the threads that requests need."""
+
+
+class Entry(NamedTuple):
+    seq: int
+    body: bytes
+    update: View
+
+
+class Tail:
+    def __init__(self, store: Store, desk: str) -> None:
+        self._store = store
+        self._desk = desk
+        self._head = -1
+        self._recent: deque[list[Entry]] = deque(maxlen=RECENT_PAGES)
+        self._grown = asyncio.Event()
+        self._catching_up = asyncio.Semaphore(CATCHING_UP)
+
+    async def after(self, seq: int) -> list[Entry]:
+        """The next updates. Waits until there are some."""
+        while self._head <= seq:
+            await self._grown.wait()
+        for page in reversed(self._recent):
+            if page[0].seq <= seq + 1:
+                return page[seq + 1 - page[0].seq :]
+        async with self._catching_up:
+            return await asyncio.to_thread(self._read, seq)
+
+    async def follow(self) -> None:
+        while True:
+            page: list[Entry] = []
+            # Probes report a store that has gone. Subscribers just wait for it.
+            with suppress(StoreError):
+                if self._head < 0:
+                    self._advance(await asyncio.to_thread(self._latest))
+                page = await asyncio.to_thread(self._read, self._head)
+            if page:
+                # Forgetting an item rewrites old updates, so the copies here must go.
+                if any(entry.update["type"] == "item.removed" for entry in page):
+                    self._recent.clear()
+                self._recent.append(page)
+                self._advance(page[-1].seq)
+            if len(page) < PAGE:
+                await asyncio.sleep(POLL_SECONDS)
+
+    def _advance(self, head: int) -> None:
+        self._head = head
+        self._grown.set()
+        self._grown.clear()
+
+    def _latest(self) -> int:
+        with self._store.reading() as connection:
+            return Views(connection, self._desk).seq()
+
+    def _read(self, seq: int) -> list[Entry]:
+        with self._store.reading() as connection:
+            bodies = Views(connection, self._desk).updates_after(seq, PAGE)
+        return [Entry(at, body, orjson.loads(body)) for at, body in enumerate(bodies, seq + 1)]
+
+
+class Tails:
+    """A desk is followed for as long as it has a subscriber."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._open: dict[str, tuple[Tail, asyncio.Task[None]]] = {}
+        self._users: Counter[str] = Counter()
+
+    @contextmanager
+    def of(self, desk: str) -> Iterator[Tail]:
+        if desk not in self._open:
+            tail = Tail(self._store, desk)
+            self._open[desk] = tail, asyncio.create_task(tail.follow())
+        self._users[desk] += 1
+        try:
+            yield self._open[desk][0]
+        finally:
+            self._users[desk] -= 1
+            if not self._users[desk]:
+                del self._users[desk]
+                self._open.pop(desk)[1].cancel()
