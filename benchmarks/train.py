@@ -6,6 +6,7 @@ python benchmarks/train.py DATA [--encoder NAME] [--validate]
 import argparse
 from pathlib import Path
 
+import invented
 import numpy as np
 import public
 import variations as vary
@@ -18,10 +19,11 @@ from newsweave_models import informativeness
 from newsweave_models.encoders import catalogue
 from newsweave_models.informativeness import Informativeness
 from newsweave_models.linking.profiler import Profiler
-from newsweave_models.linking.scorer import Calibration, shipped
+from newsweave_models.linking.scorer import LEVELS, Calibration, shipped
 from newsweave_models.text import vocabulary
 
 FOLDED = ("three-sides-dev", "live-tweets-dev", "crisis-tweets-dev")
+ALL = (*invented.ENGLISH, "languages")
 HEADLINES = 21_000
 """Four whole days. Training on more did not raise the score."""
 
@@ -33,19 +35,25 @@ def build_vocabulary(data: Path, headlines: Dataset) -> None:
     vocabulary.SHIPPED.write_bytes(vocabulary.build(titles, prose))
 
 
-def train_informativeness(headlines: Dataset, live: Dataset, crisis: Dataset) -> Informativeness:
-    """News on other subjects is added as informative, or all but disasters would be chatter."""
-    news = vary.as_posts(vary.thinned(headlines, 0.1)).items + live.items
-    items = crisis.items + news
+def train_informativeness(
+    headlines: Dataset, live: Dataset, crisis: Dataset, fold: int | None
+) -> Informativeness:
+    """Posts on other subjects are added to the crises', or all but disasters would be chatter."""
+    weighted = [(crisis, 1), (live, 0.05), (vary.as_posts(vary.thinned(headlines, 0.04)), 0.02)]
+    weighted += [(invented.load(name, fold), 0.2 if name == "social" else 0.02) for name in ALL]
+    items, chatter, weights = [], [], []
+    for dataset, weight in weighted:
+        own = [item for item in dataset.items if item.kind == "post"]
+        items += own
+        chatter += [dataset.chatter.get(item.id, False) for item in own]
+        weights += [weight / len(own)] * len(own)
     texts = [text_of(item) for item in items]
     inputs = informativeness.features(texts, Profiler().read(texts), range(len(items)))
-    chatter = np.array([crisis.chatter.get(item.id, False) for item in items], float)
-    weights = np.repeat([1 / len(crisis.items), 0.4 / len(news)], [len(crisis.items), len(news)])
-    return Informativeness.train(inputs, chatter, weights)
+    return Informativeness.train(inputs, np.array(chatter, float), np.array(weights))
 
 
 def streams(
-    data: Path, sides: Dataset, live: Dataset, crisis: Dataset, multilingual: bool
+    data: Path, sides: Dataset, live: Dataset, crisis: Dataset, fold: int | None, multilingual: bool
 ) -> list[Stream]:
     headlines = public.load(data, "headlines-train")
     running = public.load(data, "headlines-train", running=True)
@@ -67,7 +75,13 @@ def streams(
         (vary.overlaid(live, 2), 0.7),
         (crisis, 1),
         (vary.staggered(vary.thinned(crisis, 0.25)), 0.7),
+        (vary.relocated(vary.thinned(crisis, 0.3)), 0.7),
     ]
+    for name in invented.ENGLISH:
+        made_up = invented.load(name, fold)
+        weighted += [(made_up, 1.2), (vary.overlaid(made_up, 2), 0.5)]
+    if multilingual:
+        weighted.append((invented.load("languages", fold), 3))
     return [Stream(each.items, each.labels, weight) for each, weight in weighted]
 
 
@@ -88,15 +102,21 @@ def main() -> None:
 
     for fold in (0, 1) if options.validate else (None,):
         sides, live, crisis = (dataset.half(fold) for dataset in folded)
-        informative = train_informativeness(headlines, live, crisis)
+        informative = train_informativeness(headlines, live, crisis, fold)
         enrich = Enricher(profiler, informative)
-        scorer = train(streams(options.data, sides, live, crisis, choice.multilingual), enrich)
+        every = streams(options.data, sides, live, crisis, fold, choice.multilingual)
+        scorer = train(every, enrich)
         if fold is None:
             calibration = Calibration(scorer, choice.name, choice.multilingual, profiler.signature)
             calibration.save(shipped(choice))
             if writes_all:
                 informative.save()
             return
+        for name in ALL:
+            made_up = invented.load(name, 1 - fold)
+            found = link(made_up.items, enrich, scorer)
+            scores = (f"{level} {b_cubed(found, made_up.labels, level):.3f}" for level in LEVELS)
+            print(f"fold {fold}  invented {name:9}", *scores)
         for unseen in (dataset.half(1 - fold) for dataset in folded):
             found = link(unseen.items, enrich, scorer)
             score = b_cubed(found, unseen.labels, public.SCORED_ON[unseen.name])

@@ -14,6 +14,7 @@ from public import Dataset
 from newsweave.records import Item
 from newsweave_models.arrays import Floats
 from newsweave_models.encoders.remembering import Remembering
+from newsweave_models.text.vocabulary import vocabulary
 
 DAY = 86_400
 
@@ -63,6 +64,18 @@ def staggered(dataset: Dataset) -> Dataset:
         return replace(item, published=item.published + delay)
 
     return _with(dataset, shift)
+
+
+def relocated(dataset: Dataset) -> Dataset:
+    """Moves every story to one of two countries, so that sharing a place is not proof."""
+    places = vocabulary().places
+
+    def move(item: Item) -> Item:
+        country = random.Random(dataset.labels[item.id].story).choice(["Chile", "Nepal"])
+        text = re.sub(r"\w+", lambda m: country if m[0].lower() in places else m[0], item.text)
+        return replace(item, text=text)
+
+    return _with(dataset, move)
 
 
 def trimmed(dataset: Dataset) -> Dataset:

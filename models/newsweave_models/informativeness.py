@@ -17,10 +17,10 @@ from newsweave_models.text.vocabulary import Channel
 
 SHIPPED = Path(__file__).parent / "weights" / "informativeness.safetensors"
 
-LEAST_SUBSTANCE = 0.3
+LEAST_SUBSTANCE = 0.33
 """Well below a half, because hiding a report is worse than showing a reaction."""
 FEWEST_WORDS_IN_A_POST = 3
-MEANING_SCALE = 0.06
+MEANING_SCALE = 0.04
 """Keeps the weights on meaning small. Left free, they learn the subjects seen in training."""
 
 _LINKS = re.compile(r"https?://\S+|@\w+")
