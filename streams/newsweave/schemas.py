@@ -171,8 +171,12 @@ class DeadLetter(Refusal):
     payload: str
 
 
+class ListedReject(DeadLetter):
+    id: str
+
+
 class Rejects(BaseModel):
-    results: list[DeadLetter]
+    results: list[ListedReject]
     next: Next
 
 

@@ -34,6 +34,7 @@ def create_app(service: Service) -> FastAPI:
         allow_origins=service.settings.allowed_origins,
         allow_methods=["*"],
         allow_headers=["*"],
+        expose_headers=["ETag", "Retry-After"],
     )
     app.add_middleware(Guard, service.settings)
     return app

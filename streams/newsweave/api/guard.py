@@ -48,6 +48,10 @@ class Guard:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         started, answered = time.perf_counter(), False
+        # Monitors and feed readers send HEAD, which FastAPI does not route. uvicorn, which keeps
+        # the first scope, leaves the body out. A stream's would never end.
+        if scope["method"] == "HEAD" and scope["path"] != "/v1/updates":
+            scope = {**scope, "method": "GET"}
 
         async def marked(message: Message) -> None:
             nonlocal answered
@@ -69,6 +73,11 @@ class Guard:
             await problem(refusal.status_code, refusal.detail)(scope, receive, marked)
         except ClientDisconnect:
             pass
+        except asyncio.CancelledError:
+            # uvicorn cancels what is left at a stop, and would answer 500 and log a traceback.
+            if not answered:
+                stopping = problem(503, "the server is stopping", {"Retry-After": "5"})
+                await stopping(scope, receive, marked)
         except Exception:
             log.exception("a request failed")
             if not answered:

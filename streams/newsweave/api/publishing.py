@@ -82,7 +82,7 @@ async def publish(request: Request, service: Serving, desk: Desk) -> Json:
         body = io.BytesIO()
         async for chunk in request.stream():
             take(0, body.write(chunk))
-        if not body.tell():
+        if not body.tell() or body.getvalue().isspace():
             raise InputError("the body is empty")
         async with backlog.parsing:
             take(0, 0)

@@ -15,6 +15,8 @@ from newsweave.settings import Settings
 
 DRAIN_SECONDS = 8
 """Docker waits 10 s before it kills."""
+STALLED_SECONDS = 2
+"""A client that has stopped reading gets no longer than this."""
 
 log = logging.getLogger(__name__)
 
@@ -57,7 +59,11 @@ async def serve(service: Service, listener: socket.socket, stop: asyncio.Event) 
     host, port = listener.getsockname()[:2]
     url = f"http://{f'[{host}]' if ':' in host else host}:{port}"
     async with asyncio.TaskGroup() as tasks:
-        tasks.create_task(server.serve([listener]))
+        serving = tasks.create_task(server.serve([listener]))
         log.info("listening on %s", url, extra={"url": url})
         await stop.wait()
         server.should_exit = True
+        await asyncio.wait([serving], timeout=STALLED_SECONDS)
+        for connection in list(server.server_state.connections):
+            if connection.transport.get_write_buffer_size():
+                connection.transport.abort()

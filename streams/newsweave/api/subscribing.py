@@ -47,8 +47,7 @@ async def updates(
     asked = after if last_event_id is None else last_event_id
     if asked is not None and asked > head:
         raise HTTPException(409, f"the log of the desk {desk} ends at {head}, before {asked}")
-    seq = head if asked is None else asked
-    events = stream.events(service.tails, desk, seq, asked is not None, following, service.stop)
+    events = stream.events(service.tails, desk, head, asked, following, service.stop)
     return _Events(events, headers={"x-accel-buffering": "no"})
 
 

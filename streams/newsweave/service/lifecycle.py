@@ -6,9 +6,6 @@ import sys
 from collections.abc import Callable, Coroutine, Sequence
 from typing import Any
 
-from newsweave.monitoring import logs
-from newsweave.settings import Settings
-
 SWITCH_SECONDS = 0.0002
 """A thread that reads the store gives up the interpreter for every row, and at Python's default
 waits 5 ms to get it back from the pipeline."""
@@ -29,8 +26,7 @@ def until_stopped(work: Callable[[], Coroutine[Any, Any, None]]) -> Part:
     return part
 
 
-def supervise(settings: Settings, parts: Sequence[Part]) -> None:
-    logs.configure(settings.log_level, settings.log_format)
+def supervise(parts: Sequence[Part]) -> None:
     sys.setswitchinterval(SWITCH_SECONDS)
     asyncio.run(_supervise(parts))
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from newsweave.api.context import Service
 from newsweave.api.server import listen, serve
 from newsweave.embedded import batches, open_pipeline
+from newsweave.monitoring import logs
 from newsweave.polling.lists import read_feed_list
 from newsweave.polling.poller import Poller
 from newsweave.reading.files import read_files
@@ -25,6 +26,7 @@ log = logging.getLogger(__name__)
 
 
 def run(settings: Settings, files: Sequence[Path]) -> None:
+    logs.configure(settings.log_level, settings.log_format)
     records = read_files(files, settings.reading, lambda _: None)
     feeds = read_feed_list(settings.feeds, settings.full_text)
     with (
@@ -34,12 +36,11 @@ def run(settings: Settings, files: Sequence[Path]) -> None:
         closing(Writer(pipeline, settings.desk)) as writer,
         TimeOrder(settings.data) as ordered,
     ):
-        ordered.extend(records)
         service = Service(settings, store, writer.submit)
         poller = Poller(feeds, store, settings.reading, writer.submit, settings.poll_seconds)
 
         async def take_input() -> None:
-            await _load(batches(ordered), writer)
+            await _load(records, ordered, writer)
             service.loading = False
             await asyncio.to_thread(service.searcher.prepare, settings.desk)
             await poller.run()
@@ -47,10 +48,15 @@ def run(settings: Settings, files: Sequence[Path]) -> None:
         service.loading = bool(files)
         webhooks = Webhooks(store, service.tails)
         background = map(until_stopped, (take_input, webhooks.run))
-        supervise(settings, [partial(serve, service, socket), *background])
+        supervise([partial(serve, service, socket), *background])
 
 
-async def _load(every: Iterator[list[Record]], writer: Writer) -> None:
+async def _load(records: Iterator[Record], ordered: TimeOrder, writer: Writer) -> None:
+    """A batch at a time, so that probes are answered and a signal is obeyed meanwhile."""
+    every = batches(records)
+    while batch := await asyncio.to_thread(next, every, None):
+        await asyncio.to_thread(ordered.extend, batch)
+    every = batches(ordered)
     read = rejected = 0
     while batch := await asyncio.to_thread(next, every, None):
         await writer.submit(batch)

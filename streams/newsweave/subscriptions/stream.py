@@ -14,19 +14,24 @@ WAKE_SECONDS = 1
 
 
 async def events(
-    tails: Tails, desk: str, seq: int, resumed: bool, following: Following, stop: asyncio.Event
+    tails: Tails, desk: str, head: int, after: int | None, following: Following, stop: asyncio.Event
 ) -> AsyncIterator[bytes]:
+    """`head` is where the log ended when the subscriber came, and where it starts by default."""
     loop = asyncio.get_running_loop()
+    seq = head if after is None else after
     with tails.of(desk) as tail, metrics.SUBSCRIBERS.track_inprogress():
         # An id with no data is no event, but a client that is cut off resumes from it.
-        yield b": open\n\n" if resumed else b"id: %d\n\n" % seq
+        yield b"id: %d\n\n" % seq if after is None else b": open\n\n"
         told, spoke = seq, loop.time()
         while not stop.is_set():
             try:
                 async with asyncio.timeout(WAKE_SECONDS):
-                    entries = await tail.after(seq)
+                    await tail.reach(max(head, seq + 1))
             except TimeoutError:
                 entries = []
+            else:
+                # With a time limit, many who catch up at once would each lose their turn to read.
+                entries = await tail.after(seq)
             seq = entries[-1].seq if entries else seq
             if wanted := following.among(entries):
                 yield b"".join(b"id: %d\ndata: %b\n\n" % entry[:2] for entry in wanted)

@@ -4,9 +4,10 @@ Each subscriber keeps its own place in the log and pulls. Nothing queues up for 
 """
 
 import asyncio
+import logging
 from collections import Counter, deque
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import orjson
@@ -21,6 +22,8 @@ PAGE = 500
 RECENT_PAGES = 10
 CATCHING_UP = 2
 """So many subscribers read old pages at once. More would take the threads that requests need."""
+
+log = logging.getLogger(__name__)
 
 
 class Entry(NamedTuple):
@@ -38,10 +41,17 @@ class Tail:
         self._grown = asyncio.Event()
         self._catching_up = asyncio.Semaphore(CATCHING_UP)
 
+    async def reach(self, seq: int) -> None:
+        """Wait until the log has been read this far.
+
+        A newcomer waits for the log's end, or it could get a copy of what was just forgotten.
+        """
+        while self._head < seq:
+            await self._grown.wait()
+
     async def after(self, seq: int) -> list[Entry]:
         """The next updates. Waits until there are some."""
-        while self._head <= seq:
-            await self._grown.wait()
+        await self.reach(seq + 1)
         for page in reversed(self._recent):
             if page[0].seq <= seq + 1:
                 return page[seq + 1 - page[0].seq :]
@@ -51,11 +61,15 @@ class Tail:
     async def follow(self) -> None:
         while True:
             page: list[Entry] = []
-            # Probes report a store that has gone. Subscribers just wait for it.
-            with suppress(StoreError):
+            try:
                 if self._head < 0:
                     self._advance(await asyncio.to_thread(self._latest))
                 page = await asyncio.to_thread(self._read, self._head)
+            except StoreError:
+                pass  # Probes report a store that has gone. Subscribers just wait for it.
+            except Exception:
+                # Nothing awaits this task, so its end would silence the desk's subscribers.
+                log.exception("cannot read the update log")
             if page:
                 # Forgetting an item rewrites old updates, so the copies here must go.
                 if any(entry.update["type"] == "item.removed" for entry in page):

@@ -62,7 +62,8 @@ class Webhooks:
         """Deliver until an attempt fails. The next begins again from what the store says."""
         await asyncio.sleep((hook.retry_at or 0) - time.time())
         with suppress(StoreError), self._tails.of(hook.desk) as tail:
-            following = await asyncio.to_thread(self._following, hook)
+            head, following = await asyncio.to_thread(self._start, hook)
+            await tail.reach(head)
             while True:
                 message = await self._next_message(hook, tail, following)
                 # Saving the message's end first makes a retry the same message with the same id.
@@ -86,9 +87,10 @@ class Webhooks:
         hook.until = seq
         return message
 
-    def _following(self, hook: Webhook) -> Following:
+    def _start(self, hook: Webhook) -> tuple[int, Following]:
         with self._store.reading() as connection:
-            return Following(Views(connection, hook.desk), filter(None, [hook.story]))
+            views = Views(connection, hook.desk)
+            return views.seq(), Following(views, filter(None, [hook.story]))
 
     async def _save(self, hook: Webhook) -> bool:
         async with self._saving:

@@ -1,0 +1,274 @@
+"""Real `newsweave run` processes. Tests share one where they can, each on a desk of its own."""
+
+import json
+import os
+import queue
+import socket
+import subprocess
+import sys
+import threading
+import time
+from contextlib import ExitStack, contextmanager, suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import count
+from pathlib import Path
+
+import httpx2
+import numpy as np
+import pytest
+from prometheus_client.parser import text_string_to_metric_families
+
+PATIENCE = 120
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+_desks = count()
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+    return found
+
+
+class Client(httpx2.Client):
+    """Every reply must have the policy, and every failure must be a problem."""
+
+    def __init__(self, url, desk=None, token=None):
+        super().__init__(
+            base_url=url,
+            headers={"Authorization": f"Bearer {token}"} if token else {},
+            params={"desk": desk} if desk else {},
+            timeout=PATIENCE,
+            trust_env=False,
+            event_hooks={"response": [self._check]},
+        )
+        self.desk = desk
+
+    def build_request(self, method, url, **more):
+        # Parameters given with a request would replace the client's own.
+        params = self.params.merge(httpx2.URL(url).params).merge(more.pop("params", None))
+        return super().build_request(method, url, params=params, **more)
+
+    def _check(self, reply):
+        assert "frame-ancestors 'none'" in reply.headers["content-security-policy"]
+        assert reply.headers["x-content-type-options"] == "nosniff"
+        if reply.is_error and reply.request.method != "HEAD":
+            assert reply.headers["content-type"] == "application/problem+json"
+            problem = json.loads(reply.read())
+            assert problem["status"] == reply.status_code
+            assert problem["title"] and problem["detail"]
+
+    def read(self, path, **params):
+        return self.get(path, params=params).raise_for_status().json()
+
+    def publish(self, *records):
+        return self.post("/v1/items", json=records).raise_for_status().json()
+
+    def every(self, path, field="results", **params):
+        page = self.read(path, **params)
+        rest = self.every(path, field, **params | {"cursor": page["next"]}) if page["next"] else []
+        return page[field] + rest
+
+    def head_seq(self):
+        return self.read("/v1/stories", limit=1)["seq"]
+
+    @contextmanager
+    def subscribe(self, headers=None, **params):
+        """Gives a function that reads the updates up to a `seq`."""
+        with self.stream("GET", "/v1/updates", params=params, headers=headers) as reply:
+            assert reply.headers["content-type"].startswith("text/event-stream")
+            lines = reply.iter_lines()
+
+            def up_to(seq):
+                updates, id_ = [], None
+                for line in lines:
+                    name, _, value = line.partition(": ")
+                    if name == "id":
+                        id_ = int(value)
+                    elif name == "data":
+                        updates.append(json.loads(value))
+                        assert updates[-1]["seq"] == id_
+                    elif not line and (id_ or 0) >= seq:
+                        break
+                return updates
+
+            yield up_to
+
+    def log(self):
+        with self.subscribe(after=0) as up_to:
+            return up_to(self.head_seq())
+
+    def metric(self, name, **labels):
+        families = text_string_to_metric_families(self.get("/metrics").text)
+        samples = (sample for family in families for sample in family.samples)
+        return sum(
+            s.value for s in samples if s.name == name and labels.items() <= s.labels.items()
+        )
+
+
+class Server:
+    def __init__(self, stack, folder, *arguments, **settings):
+        self._stack = stack
+        self.data = folder / "newsweave-data"
+        self._log = folder / "log"
+        env = {k: v for k, v in os.environ.items() if not k.startswith("NEWSWEAVE_")}
+        env |= {f"NEWSWEAVE_{name.upper()}": value for name, value in settings.items()}
+        with self._log.open("w") as log:
+            self.process = subprocess.Popen(
+                [sys.executable, "-m", "newsweave", "run", "--port", "0", *map(str, arguments)],
+                cwd=folder,
+                env=env | {"no_proxy": "*"},
+                stdin=subprocess.PIPE,
+                stderr=log,
+            )
+        stack.enter_context(self.process)
+        stack.callback(self.process.kill)
+        self.url = wait_for(self._announced)
+
+    def _announced(self):
+        assert self.process.poll() is None, self._log.read_text()
+        return next((line["url"] for line in self.logged() if "url" in line), None)
+
+    def logged(self):
+        return list(map(json.loads, self._log.read_text().split("\n")[:-1]))
+
+    def errors(self):
+        return [line for line in self.logged() if line["level"] == "ERROR"]
+
+    def client(self, desk=None, token=None):
+        return self._stack.enter_context(Client(self.url, desk, token))
+
+    def connect(self, request):
+        """A bare connection with little room for a reply, which has sent the start of a request."""
+        connection = self._stack.enter_context(socket.socket())
+        connection.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1024)
+        # The server's own buffer grows with the size of a segment.
+        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_MAXSEG, 536)
+        connection.settimeout(PATIENCE)
+        connection.connect(("127.0.0.1", httpx2.URL(self.url).port))
+        connection.sendall(request.replace("\n", " HTTP/1.1\r\nHost: localhost\r\n", 1).encode())
+        return connection
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+
+class Site(ThreadingHTTPServer):
+    """Serves `pages`, and takes webhook messages with whatever `status` it has at the time."""
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.pages, self.status, self.messages = {}, 204, queue.Queue()
+
+    def message(self):
+        return self.messages.get(timeout=PATIENCE)
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self._answer(200, self.server.pages[self.path].encode())
+
+    def do_POST(self):
+        body, status = self.rfile.read(int(self.headers["content-length"])), self.server.status
+        self.server.messages.put((body, dict(self.headers)))
+        if status:
+            self._answer(status, b"")
+
+    def _answer(self, status, body):
+        with suppress(ConnectionError):
+            self.send_response(status)
+            self.send_header("Location", "/elsewhere")
+            self.end_headers()
+            self.wfile.write(body)
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def site():
+    with Site() as site:
+        threading.Thread(target=site.serve_forever, args=[0.02], daemon=True).start()
+        yield site
+        site.shutdown()
+
+
+@pytest.fixture(scope="session")
+def eventually():
+    return wait_for
+
+
+@pytest.fixture(scope="session")
+def harbour():
+    return list(map(json.loads, (FIXTURES / "harbour/items.jsonl").read_text().splitlines()))
+
+
+@pytest.fixture(scope="session")
+def bulky():
+    """Few items whose updates are more than a connection's buffers hold."""
+    return [{"id": f"{n:0500}", "title": f"Pier {n} is closed"} for n in range(400)]
+
+
+@pytest.fixture
+def start(tmp_path):
+    """`start(*arguments, **settings)` gives a server of the test's own, always on one store."""
+    with ExitStack() as stack:
+        yield lambda *arguments, **settings: Server(stack, tmp_path, *arguments, **settings)
+
+
+@pytest.fixture(scope="session")
+def prepared(open_newsroom, tmp_path_factory):
+    """A folder whose store has the desk `merged`, and that desk's items before they merged."""
+    folder, verdict = tmp_path_factory.mktemp("served"), [0.01]
+
+    def judge(pairs):
+        return np.full(len(pairs.small), verdict[0])
+
+    def report(id_):
+        return {"id": id_, "title": f"Harbour bridge closed, report {id_}", "source": id_}
+
+    with open_newsroom(folder / "newsweave-data", judge) as newsroom:
+        newsroom.feed(report("a"), report("b"), desk="merged")
+        before = newsroom.items("merged")
+        verdict[0] = 0.99
+        newsroom.feed(report("c"), desk="merged")
+    return folder, before
+
+
+@pytest.fixture(scope="session")
+def server(prepared):
+    with ExitStack() as stack:
+        server = Server(stack, prepared[0], allowed_origins="https://app.example")
+        yield server
+        assert server.errors() == []
+
+
+@pytest.fixture
+def api(server):
+    """A client of an empty desk."""
+    return server.client(f"desk {next(_desks)}")
+
+
+@pytest.fixture(scope="session")
+def news(server, harbour):
+    """A client of a desk that has the harbour's news, and must be left as it is."""
+    client = server.client("harbour")
+    client.publish(*harbour)
+    return client
+
+
+TOKENS = {right: f"{right}-token-for-the-tests" for right in ("read", "publish", "edit")}
+
+
+@pytest.fixture(scope="session")
+def locked(tmp_path_factory):
+    """A server with a token for each right, in `tokens`."""
+    settings = {f"{right}_token": token for right, token in TOKENS.items()}
+    with ExitStack() as stack:
+        folder = tmp_path_factory.mktemp("locked")
+        server = Server(stack, folder, log_level="debug", allowed_hosts="news.example", **settings)
+        server.tokens = TOKENS
+        yield server
