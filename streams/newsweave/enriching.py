@@ -1,6 +1,6 @@
 """Works out all that can be known of an item without looking at any other."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from newsweave.keys import key
 from newsweave.linking.nodes import Arrival
@@ -10,11 +10,14 @@ from newsweave_models.informativeness import Informativeness
 from newsweave_models.linking.profiler import LEAD_CHARACTERS, Profiler, Text
 from newsweave_models.linking.profiles import Profile
 
+Enrich = Callable[[Sequence[Item]], list[Arrival]]
+
 
 class Enricher:
     def __init__(self, profiler: Profiler, informativeness: Informativeness) -> None:
         self._profiler = profiler
         self._informativeness = informativeness
+        self.signature = profiler.signature
         self.dimensions = len(profiler.signature)
 
     def __call__(self, items: Sequence[Item]) -> list[Arrival]:

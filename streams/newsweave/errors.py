@@ -17,5 +17,13 @@ class StoreError(NewsweaveError):
     """The store cannot be opened or written."""
 
 
+class LeaseLostError(NewsweaveError):
+    """Another linker has taken over, so this one may not write."""
+
+
+class BrokerError(NewsweaveError):
+    """Kafka cannot be reached, or refuses what is asked of it."""
+
+
 class NotFoundError(NewsweaveError):
     """No item, event or story has that id."""

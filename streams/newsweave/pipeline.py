@@ -1,13 +1,13 @@
 """The pipeline, from a batch of records to one committed transaction."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, astuple, dataclass
 
 import sqlalchemy as sa
 
 from newsweave.admission import admit
-from newsweave.enriching import Enricher
+from newsweave.enriching import Enrich, Enricher
 from newsweave.index.edge import EdgeIndex
 from newsweave.linking.intake import take_in
 from newsweave.linking.linker import Linked, Linker
@@ -46,11 +46,19 @@ class Pipeline:
     def __init__(self, store: Store, index: EdgeIndex, enrich: Enricher, judge: Judge) -> None:
         self._store = store
         self._index = index
-        self._enrich = enrich
+        self.enrich = enrich
+        self.defer = False
+        """Whether summarisers elsewhere revise the wording of events that grow."""
         self._linker = Linker(index, judge)
 
-    def process(self, records: Sequence[Record], home_desk: str) -> Counts:
-        """Store a batch whole or not at all. Rejects that name no desk go to `home_desk`."""
+    def process(
+        self, records: Sequence[Record], home_desk: str, enrich: Enrich | None = None
+    ) -> Counts:
+        """Store a batch whole or not at all. Rejects that name no desk go to `home_desk`.
+
+        `enrich` stands in for the pipeline's own, where the work has been done elsewhere.
+        """
+        enrich = enrich or self.enrich
         refused: defaultdict[str, list[Reject]] = defaultdict(list)
         desks: defaultdict[str, list[Item | Deletion]] = defaultdict(list)
         for record in records:
@@ -62,7 +70,9 @@ class Pipeline:
         with metrics.stage("batch", len(records)), self._store.writing() as connection:
             for desk, its in refused.items():
                 rejects.keep(connection, desk, its)
-            results = {desk: self._weave(connection, desk, desks[desk]) for desk in sorted(desks)}
+            results = {
+                desk: self._weave(connection, desk, desks[desk], enrich) for desk in sorted(desks)
+            }
 
         # The index follows the commit. If this is cut short, the next start rebuilds it.
         counts = Counts(rejected=sum(map(len, refused.values())))
@@ -70,7 +80,7 @@ class Pipeline:
             with metrics.stage("index", len(linked.items)):
                 self._index.put(desk, [each.group for each in linked.events if not each.emptied])
                 self._index.remove(event.id for event, _ in linked.ended("event"))
-            metrics.count(metrics.UPDATES, Counter(update["type"] for update in updates))
+            metrics.count_updates(updates)
             counts += its_counts
         metrics.count(metrics.RECORDS, asdict(counts))
         if counts.deleted:
@@ -78,7 +88,7 @@ class Pipeline:
         return counts
 
     def _weave(
-        self, connection: sa.Connection, desk: str, records: list[Item | Deletion]
+        self, connection: sa.Connection, desk: str, records: list[Item | Deletion], enrich: Enrich
     ) -> tuple[Counts, Linked, list[Update]]:
         log, items = Log(connection, desk), Items(connection, desk)
         groups = Groups(connection, desk, log.seq, items)
@@ -90,11 +100,11 @@ class Pipeline:
         rejects.forget(connection, desk, deleted)
         counts = Counts(admitted.new, admitted.edited, len(deleted), admitted.repeated)
         if not admitted.items and not replaced:
-            return counts, Linked([], [], [], []), []
+            return counts, Linked.nothing(), []
 
         # 2. Enrich it, and set reprints aside.
         with metrics.stage("enrich", len(admitted.items)):
-            arrivals = self._enrich(list(admitted.items.values()))
+            arrivals = enrich(list(admitted.items.values()))
             intake = take_in(items, arrivals, replaced, deleted)
 
         # 3. Link items into events, and events into stories.
@@ -102,8 +112,8 @@ class Pipeline:
             linked = self._linker.link(groups, intake.originals, intake.gone)
 
         # 4. Revise the timelines, and log what changed.
-        with metrics.stage("summarise", len(arrivals)):
-            updates = revise(items, groups, intake, linked, deleted)
+        with metrics.stage("revise", len(arrivals)):
+            updates = revise(items, groups, intake, linked, deleted, self.defer)
             log.forget(deleted & replaced)
             log.append(updates, max((one.time for one in arrivals), default=None))
         return counts, linked, updates

@@ -50,6 +50,9 @@ class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="NEWSWEAVE_", env_ignore_empty=True)
 
     data: Path = Path("newsweave-data")
+    database: SecretStr | None = None
+    qdrant: str | None = None
+    qdrant_key: SecretStr | None = None
     desk: str = Field("default", min_length=1, max_length=200)
     encoder: str | None = None
     models: Path | None = None
@@ -61,6 +64,18 @@ class Settings(BaseSettings):
     feeds: Several[str] = []
     full_text: Several[str] = []
     poll_seconds: float = Field(300, ge=1, le=7 * 24 * 3600)
+
+    kafka: Several[str] = []
+    topic_prefix: str = Field("newsweave", pattern=r"^[a-zA-Z0-9._-]{1,200}$")
+    kafka_partitions: int = Field(6, ge=1, le=10_000)
+    kafka_replicas: int | None = Field(None, ge=1)
+    kafka_tls: bool | None = None
+    kafka_ca_file: Path | None = None
+    kafka_certificate: Path | None = None
+    kafka_key_file: Path | None = None
+    kafka_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] = "PLAIN"
+    kafka_user: str | None = None
+    kafka_password: SecretStr | None = None
 
     host: str = "127.0.0.1"
     port: int = Field(8000, ge=0, le=65535)

@@ -38,6 +38,10 @@ class Linked:
     """The events that changed, and those that were placed afresh."""
     stories: list[Change]
 
+    @classmethod
+    def nothing(cls) -> "Linked":
+        return cls([], [], [], [])
+
     def ended(self, level: Level) -> list[tuple[Node, str | None]]:
         """The groups that are no more, each with the id that it was merged into, if any."""
         changes = self.events if level == "event" else self.stories

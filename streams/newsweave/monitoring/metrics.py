@@ -1,7 +1,9 @@
 """Every Prometheus metric. No label takes its values from users' input."""
 
-from collections.abc import Iterator, Mapping
+import collections
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from typing import Any
 
 from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics
 
@@ -45,6 +47,10 @@ for outcome in "delivered", "failed":
 def count(counter: Counter, amounts: Mapping[str, int]) -> None:
     for label, amount in amounts.items():
         counter.labels(label).inc(amount)
+
+
+def count_updates(updates: Iterable[Mapping[str, Any]]) -> None:
+    count(UPDATES, collections.Counter(update["type"] for update in updates))
 
 
 @contextmanager

@@ -11,15 +11,11 @@ from newsweave.store.statements import Row
 from newsweave.timelines import outlets
 from newsweave.timelines.movements import Movement
 from newsweave.timelines.roles import assign_roles
+from newsweave.timelines.wording import offering, reworded
 from newsweave_models.linking.profiles import Profile
-from newsweave_models.summaries.extractive import cited, summarise
-from newsweave_models.summaries.sentences import Sentence
 
 REREAD = 2000
 """An event that loses an item is written again from this many of its latest."""
-CENTRAL_ITEMS = 4
-LATEST_DEVELOPMENTS = 3
-"""Of the items that join in one batch, these few offer their sentences."""
 
 
 @dataclass(slots=True)
@@ -41,9 +37,12 @@ class Revision:
 
 
 def revise_events(
-    items: Items, groups: Groups, linked: Linked, moves: dict[str, Movement]
+    items: Items, groups: Groups, linked: Linked, moves: dict[str, Movement], defer: bool
 ) -> tuple[dict[str, Revision], list[Member]]:
-    """Returns the revisions, and the stored items whose role changed without their moving."""
+    """Returns the revisions, and the stored items whose role changed without their moving.
+
+    With `defer`, an event that has a headline and only gained items is left to a summariser.
+    """
     ended = {group.id for group, _ in linked.ended("event")}
     nodes = {event.id: event for event in linked.placed_events}
     ids = sorted((moves.keys() | nodes.keys()) - ended)
@@ -62,12 +61,12 @@ def revise_events(
             roles, members = [one.role for one in stayed], in_time_order(stayed + move.added)
             if row and len(stayed) + len(removed) < REREAD:
                 node.profile = _spanning(node.profile, members)
-            columns |= _describe(members, node.profile, None, None)
+            columns |= _describe(members, node.profile, None, None, defer)
             recast += [one for one, role in zip(stayed, roles, strict=True) if one.role != role]
         elif move.added:
             # The first share is the event's own profile as it was stored.
             known = node.shares[0][1] if row.sources else None
-            columns |= _describe(move.added, node.profile, known, row)
+            columns |= _describe(move.added, node.profile, known, row, defer)
         revisions[id_] = Revision(group_columns(node) | columns, row)
     return revisions, recast
 
@@ -90,7 +89,7 @@ def group_columns(node: Node) -> dict[str, Any]:
 
 
 def _describe(
-    joining: list[Member], profile: Profile, known: Profile | None, row: Row | None
+    joining: list[Member], profile: Profile, known: Profile | None, row: Row | None, defer: bool
 ) -> dict[str, Any]:
     """The columns that follow from `joining` being added to `row`, or being all that there is."""
     assign_roles(joining, known)
@@ -99,30 +98,7 @@ def _describe(
     columns: dict[str, Any] = {"outlets": packed, "sources": len(packed) // outlets.BYTES_EACH}
     if row is None:
         columns |= {"headline": None, "summary": [], "latest": None, "notes": []}
-
-    developments = [one for one in voices if one.role == "development"][-LATEST_DEVELOPMENTS:]
-    # Repeats bring no news, but once they have doubled an event they may bring better words.
-    doubled = row is not None and columns["sources"].bit_length() > row.sources.bit_length()
-    if not developments and not doubled:
+    if defer and row and row.headline:
         return columns
-    if len(voices) > CENTRAL_ITEMS:
-        voices.sort(key=lambda one: -one.substance * (one.profile.meaning @ profile.meaning))
-    offering = in_time_order({*voices[:CENTRAL_ITEMS], *developments})
-    offered = {one.id: one.sentences() for one in offering}
-    candidates: list[Sentence] = [
-        *(row.notes if row else ()),
-        *(s for each in offered.values() for s in each),
-    ]
-    if not candidates:
-        return columns
-    digest = summarise(candidates, profile, row.headline["text"] if row and row.headline else None)
-    latest = row.latest if row else None
-    for one in developments:
-        if offered[one.id] and (latest is None or one.time >= latest["time"]):
-            latest = cited(offered[one.id][0])
-    return columns | {
-        "headline": digest.headline,
-        "summary": digest.summary,
-        "notes": digest.notes,
-        "latest": latest or digest.headline,
-    }
+    before = row.sources if row else None
+    return columns | reworded(row, profile, offering(voices, profile, before, columns["sources"]))

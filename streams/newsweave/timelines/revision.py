@@ -15,10 +15,15 @@ from newsweave_models.linking.scorer import Level
 
 
 def revise(
-    items: Items, groups: Groups, intake: Intake, linked: Linked, deleted: Collection[str]
+    items: Items,
+    groups: Groups,
+    intake: Intake,
+    linked: Linked,
+    deleted: Collection[str],
+    defer: bool,
 ) -> list[Update]:
     moves = movements(items, intake, linked)
-    events, recast = revise_events(items, groups, linked, moves)
+    events, recast = revise_events(items, groups, linked, moves, defer)
     # The events of a merged story that the linker did not see follow it here.
     into = {story.id: survivor for story, survivor in linked.ended("story")}
     ended = {event.id for event, _ in linked.ended("event")}
