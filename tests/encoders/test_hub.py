@@ -115,6 +115,20 @@ def test_an_interrupted_download_fails_until_it_is_finished(server, lost):
     assert lost in contents(hub.fetch(NAME, None))
 
 
+def test_using_a_fetched_folder_writes_nothing_to_it(tmp_path):
+    def state():
+        return {path: path.lstat().st_mtime_ns for path in tmp_path.rglob("*")}
+
+    directory, before = hub.fetch(NAME, None), state()
+    assert hub.fetch(NAME, None) == directory
+    assert state() == before
+
+
+def test_a_file_that_was_lost_is_downloaded_again():
+    (hub.fetch(NAME, None) / "1_Pooling/config.json").unlink()
+    assert "1_Pooling/config.json" in contents(hub.fetch(NAME, None))
+
+
 def test_a_failed_download_names_the_cause_and_the_fix():
     with pytest.raises(ModelError, match="403") as failure:
         hub.fetch("acme/absent", None)

@@ -4,8 +4,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
-from huggingface_hub import constants, get_cached_repo_tree, list_repo_files, snapshot_download
-from huggingface_hub.errors import CachedRepoTreeNotFoundError, LocalEntryNotFoundError
+from huggingface_hub import constants, list_repo_files, snapshot_download, try_to_load_from_cache
 
 from newsweave_models.errors import ModelError
 
@@ -33,25 +32,8 @@ def fetch(name: str, folder: Path | None, revision: str | None = None) -> Path:
     """
     if (directory := Path(name).expanduser()).is_dir():
         return directory
-
-    def snapshot(listing: Collection[str], *, offline: bool) -> Path:
-        return Path(
-            snapshot_download(
-                name,
-                revision=revision,
-                cache_dir=folder,
-                allow_patterns=_needed(name, listing),
-                local_files_only=offline,
-            )
-        )
-
     try:
-        # The client keeps the repository's listing and checks the files on disk against it,
-        # which is how an interrupted download is told from a complete one.
-        with suppress(CachedRepoTreeNotFoundError, LocalEntryNotFoundError):
-            known = get_cached_repo_tree(name, revision=revision, cache_dir=folder)
-            return snapshot([file.path for file in known], offline=True)
-        return snapshot(list_repo_files(name, revision=revision), offline=False)
+        return _complete(name, folder, revision) or _download(name, folder, revision)
     except ModelError:
         raise
     except Exception as error:  # The client lets its transport's errors through, with no one base.
@@ -62,6 +44,36 @@ def fetch(name: str, folder: Path | None, revision: str | None = None) -> Path:
             f"Check the name. To work offline, run `newsweave models fetch --encoder {name} "
             "--models DIR` on a connected machine, copy DIR here and pass `--models DIR`."
         ) from error
+
+
+def _complete(name: str, folder: Path | None, revision: str | None) -> Path | None:
+    config = try_to_load_from_cache(name, CONFIG, cache_dir=folder, revision=revision)
+    if isinstance(config, str):
+        snapshot = Path(config).parent
+        with suppress(FileNotFoundError):
+            needed = _receipt(snapshot).read_text().split()
+            if needed and all((snapshot / file).is_file() for file in needed):
+                return snapshot
+    return None
+
+
+def _download(name: str, folder: Path | None, revision: str | None) -> Path:
+    needed = _needed(name, list_repo_files(name, revision=revision))
+    snapshot = Path(
+        snapshot_download(name, revision=revision, cache_dir=folder, allow_patterns=needed)
+    )
+    # A client that loses its connection returns whatever the folder already has.
+    if missing := [file for file in needed if not (snapshot / file).is_file()]:
+        raise FileNotFoundError(f"{missing[0]} did not arrive")
+    # Someone else's cache may have every file and be read-only.
+    with suppress(OSError):
+        _receipt(snapshot).write_text("\n".join(needed))
+    return snapshot
+
+
+def _receipt(snapshot: Path) -> Path:
+    """Lists the files of a download that finished. Version 1 of the client keeps no such list."""
+    return snapshot.parents[1] / f"newsweave-{snapshot.name}.txt"
 
 
 def files_in(directory: Path) -> list[str]:
