@@ -1,5 +1,6 @@
 """Works out all that can be known of an item without looking at any other."""
 
+import threading
 from collections.abc import Callable, Sequence
 
 from newsweave.keys import key
@@ -17,6 +18,8 @@ class Enricher:
     def __init__(self, profiler: Profiler, informativeness: Informativeness) -> None:
         self._profiler = profiler
         self._informativeness = informativeness
+        # The profiler remembers words, and a worker's stages share it.
+        self._turn = threading.Lock()
         self.signature = profiler.signature
         self.dimensions = len(profiler.signature)
 
@@ -24,7 +27,8 @@ class Enricher:
         if not items:
             return []
         texts = [text_of(item) for item in items]
-        profiled = self._profiler.read(texts)
+        with self._turn:
+            profiled = self._profiler.read(texts)
         substance = self._informativeness(texts, profiled)
         for profile, amount in zip(profiled.profiles, substance, strict=True):
             if not amount:

@@ -24,10 +24,11 @@ def create_app(service: Service) -> FastAPI:
     )
     app.state.service, app.state.backlog = service, publishing.Backlog()
     app.include_router(health.probes)
-    # A story's feed must come before the story, whose id would take in the `.atom`.
-    for routes in subscribing, browsing, publishing, webhooks, health:
-        app.include_router(routes.router)
-    add_manual(app)
+    if not service.probes_only:
+        # A story's feed must come before the story, whose id would take in the `.atom`.
+        for routes in subscribing, browsing, publishing, webhooks, health:
+            app.include_router(routes.router)
+        add_manual(app)
     answer_failures(app)
     app.add_middleware(
         CORSMiddleware,

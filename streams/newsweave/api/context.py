@@ -30,6 +30,7 @@ class Service:
         self.searcher = Searcher(settings, store)
         self.tails = Tails(store)
         self.loading = False
+        self.probes_only = False
         self.stop = asyncio.Event()
 
     @contextmanager

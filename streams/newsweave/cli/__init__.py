@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from newsweave.cli import browse, ingest, models, run, search
+from newsweave.cli import browse, ingest, kafka, models, run, search
 from newsweave.errors import NewsweaveError
 from newsweave_models.errors import ModelError
 
@@ -19,6 +19,8 @@ app = typer.Typer(
 )
 app.command()(ingest.ingest)
 app.command()(run.run)
+for command in kafka.worker, kafka.publish, kafka.subscribe, kafka.redrive:
+    app.command()(command)
 app.command()(browse.stories)
 app.command()(browse.show)
 app.command()(search.search)

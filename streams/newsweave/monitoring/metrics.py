@@ -32,6 +32,9 @@ REQUEST_SECONDS = Histogram(
 )
 SUBSCRIBERS = Gauge("newsweave_subscribers", "Open streams of server-sent events.")
 WEBHOOK_DELIVERIES = Counter("newsweave_webhook_deliveries", "Attempts, by outcome.", ["outcome"])
+LAG = Gauge("newsweave_consumer_lag", "Messages that a role has yet to commit.", ["role", "topic"])
+# The label keeps it out of a process that does not use Kafka.
+KAFKA_UP = Gauge("newsweave_kafka_up", "Whether a worker last reached Kafka.", ["prefix"])
 FEEDS = Gauge("newsweave_feeds", "Feeds, by health.", ["status"])
 
 # A counter that appears only with its first increase has no rate for that increase.

@@ -39,19 +39,19 @@ def read_files(
         with suppress(OSError):
             if path.is_fifo():
                 continue
-        with _open(path):
+        with open_file(path):
             pass
     return (record for path in paths for record in _read_file(path, reading, on_bytes))
 
 
 def read_rows(path: Path, reading: Reading, columns: Columns) -> Iterator[Raw]:
     """The records of a file that holds something other than items, in any of the same formats."""
-    with _open(path) as file:
+    with open_file(path) as file:
         for member, chunks in unpack(Metered(file, lambda _: None)):
             yield from _until_damage(chunks, reading, member or str(path), columns)
 
 
-def _open(path: Path) -> AbstractContextManager[io.BufferedIOBase]:
+def open_file(path: Path) -> AbstractContextManager[io.BufferedIOBase]:
     if path == STANDARD_INPUT:
         return nullcontext(cast(io.BufferedIOBase, sys.stdin.buffer))
     try:
@@ -61,7 +61,7 @@ def _open(path: Path) -> AbstractContextManager[io.BufferedIOBase]:
 
 
 def _read_file(path: Path, reading: Reading, on_bytes: Callable[[int], None]) -> Iterator[Record]:
-    with _open(path) as file:
+    with open_file(path) as file:
         yield from read_stream(file, "file", storable(str(path)), reading, on_bytes)
 
 

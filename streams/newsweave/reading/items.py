@@ -12,7 +12,7 @@ from newsweave.reading.limits import check_size
 from newsweave.reading.text import plain_line, plain_text
 from newsweave.reading.times import AmbiguousDateError, DateOrder, parse_time
 from newsweave.reading.urls import web_address
-from newsweave.records import Deletion, Item
+from newsweave.records import Deletion, Item, Kind
 
 # Clocks drift by minutes. A time further ahead than this is a mistake.
 MAX_CLOCK_SKEW_SECONDS = 600
@@ -30,6 +30,7 @@ class Reading:
     timezone: tzinfo = UTC
     date_order: DateOrder | None = None
     encoding: str = "utf-8"
+    kind: Kind | None = None
     feeds: bool = True
     """Whether RSS and Atom are read. A crafted feed can hold its parser, and a server with it."""
 
@@ -64,7 +65,7 @@ def parse_record(
         updated = _updated(value, reading, orders_seen)
     url, page = web_address(value) if isinstance(value := field("url"), str) else (None, None)
     source = label(field("source"))
-    kind = stated_kind(field("kind"))
+    kind = stated_kind(field("kind")) or reading.kind
     kind = kind or ("article" if title or len(text) > MAX_POST_CHARS else "post")
     language = language_tag(field("language"))
     category, subcategory = label(field("category")), label(field("subcategory"))

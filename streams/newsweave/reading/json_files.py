@@ -22,7 +22,12 @@ def read_json_lines(chunks: Iterator[str]) -> Iterator[Raw]:
     for number, line in numbered_lines(chunks):
         # Lines cut from a list keep its commas.
         if text := line.strip(" \t,\x1e\x1a\xa0"):
-            yield from _records(number, text)
+            yield from _records({"line": number}, text)
+
+
+def json_records(text: str) -> Iterator[Raw]:
+    """Those of one JSON value that came by itself, as in a message."""
+    return _records({}, text)
 
 
 def read_json_values(chunks: Iterator[str]) -> Iterator[Raw]:
@@ -50,7 +55,9 @@ def opens_wrapper(head: str) -> bool:
 
 def _values(cursor: Cursor) -> Iterator[Raw]:
     while first := cursor.peek():
-        yield from _members(cursor) if first == "[" else _records(cursor.line, cursor.take())
+        yield from (
+            _members(cursor) if first == "[" else _records({"line": cursor.line}, cursor.take())
+        )
 
 
 def _wrapped_members(cursor: Cursor) -> Generator[Raw, None, bool]:
@@ -71,7 +78,7 @@ def _wrapped_members(cursor: Cursor) -> Generator[Raw, None, bool]:
             continue
         else:
             # Damage closed the list early, and this is one of its members.
-            yield from _records(cursor.line, cursor.take())
+            yield from _records({"line": cursor.line}, cursor.take())
         key = ""
     return found
 
@@ -86,7 +93,7 @@ def _members(cursor: Cursor) -> Iterator[Raw]:
         if not first:
             raise InputError(_CUT_OFF)
         # A whole list may be on one line, so the line alone does not say which record it is.
-        for raw in _records(cursor.line, cursor.take()):
+        for raw in _records({"line": cursor.line}, cursor.take()):
             raw.place["record"] = number
             if isinstance(raw.value, RecordError) and not cursor.peek():
                 yield raw._replace(value=RecordError(f"{_CUT_OFF}; {raw.value}"))
@@ -94,14 +101,14 @@ def _members(cursor: Cursor) -> Iterator[Raw]:
             yield raw
 
 
-def _records(line: int, text: str) -> Iterator[Raw]:
+def _records(place: dict[str, str | int], text: str) -> Iterator[Raw]:
     try:
         value = decode_json(text)
     except RecordError as error:
         value = error
     members = unwrap(value)
     if members is None:
-        yield Raw({"line": line}, value, text)
+        yield Raw(place, value, text)
     else:
         for number, member in enumerate(members, 1):
-            yield Raw({"line": line, "record": number}, member)
+            yield Raw(place | {"record": number}, member)

@@ -57,6 +57,13 @@ def plain_line(text: str) -> str:
     return plain_text(text).replace("\n", " ")
 
 
+def quoted(text: str) -> str:
+    """What `plain_text` turns into this plain text, which may itself look like markup."""
+    if ("<" in text or "&" in text) and plain_text(text) != text:
+        return text.replace("&", "&#38;").replace("<", "&#60;")
+    return text
+
+
 def without_controls(text: str) -> str:
     """Drop escape sequences, control characters other than white space, and lone surrogates."""
     return text if text.isprintable() else _CONTROL.sub("", text)

@@ -41,6 +41,11 @@ async def _supervise(parts: Sequence[Part]) -> None:
 
     for number in signal.SIGINT, signal.SIGTERM:
         signal.signal(number, on_signal)
+    await together(parts, stop)
+
+
+async def together(parts: Sequence[Part], stop: asyncio.Event) -> None:
+    """The first failure stops the rest, and is raised once they have finished."""
     tasks = [asyncio.create_task(part(stop)) for part in parts]
     await asyncio.wait(tasks, return_when=asyncio.FIRST_EXCEPTION)
     stop.set()

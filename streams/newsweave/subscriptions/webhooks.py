@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from datetime import UTC, datetime
 
@@ -34,7 +35,11 @@ log = logging.getLogger(__name__)
 
 
 class Webhooks:
-    def __init__(self, store: Store, tails: Tails) -> None:
+    def __init__(
+        self, store: Store, tails: Tails, serves: Callable[[str], Awaitable[bool]] | None = None
+    ) -> None:
+        """`serves` says whether this process delivers for a desk. By default it does for all."""
+        self._serves = serves
         self._store = store
         self._tails = tails
         # Each save waits for the pipeline's transaction, in a thread that others have need of.
@@ -51,7 +56,12 @@ class Webhooks:
                 idle = {id_ for id_, task in running.items() if task.done()}
                 with suppress(StoreError):
                     every = await asyncio.to_thread(saved.every, self._store)
-                    hooks = {hook.id: hook for hook in every if hook.retry_at is not None}
+                    hooks = {
+                        hook.id: hook
+                        for hook in every
+                        if hook.retry_at is not None
+                        and (not self._serves or await self._serves(hook.desk))
+                    }
                     for id_ in idle | (running.keys() - hooks.keys()):
                         running.pop(id_).cancel()
                     for id_ in hooks.keys() - running.keys():

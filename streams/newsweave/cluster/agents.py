@@ -1,0 +1,113 @@
+"""Runs one stage as a Faust agent, in a consumer group of its own."""
+
+import asyncio
+import logging
+import tempfile
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Any, ParamSpec, TypeVar
+
+import faust
+
+from newsweave.cluster.consuming import Consumer, Fetch
+from newsweave.cluster.topics import Topics, connection
+from newsweave.errors import BrokerError, StoreError
+from newsweave.settings import Settings
+
+DRAIN_SECONDS = 6
+LEAVE_SECONDS = 2
+"""Together these are within the 10 s after which Docker kills."""
+STORE_RETRY_SECONDS = 0.5
+
+log = logging.getLogger(__name__)
+
+Stage = Callable[[Consumer, Fetch], Awaitable[None]]
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+class _App(faust.App):  # type: ignore[misc]
+    connection: dict[str, Any]
+    stream_is_idle = True
+
+    def _new_consumer(self) -> Any:
+        self.transport.Consumer = Consumer
+        return super()._new_consumer()
+
+    def _create_directories(self) -> None:
+        """They are for tables. All state is in the store."""
+
+
+class Agent:
+    def __init__(self, settings: Settings, topics: Topics, role: str, stage: Stage) -> None:
+        self._stage = stage
+        self._busy = asyncio.Lock()
+        self._failure: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        self._stopping = False
+        self._app = app = _App(
+            topics.group(role),
+            broker=[f"aiokafka://{address}" for address in settings.kafka],
+            datadir=tempfile.gettempdir(),
+            web_enabled=False,
+            topic_allow_declare=False,
+            topic_disable_leader=True,
+            stream_recovery_delay=0,
+            stream_wait_empty=False,
+        )
+        app.boot_strategy.enable_kafka_producer = False
+        app.connection = connection(settings)
+        source = app.topic(*topics.read_by[role], value_serializer="raw", acks=False)
+        app.agent(source, name=role)(self._work)
+
+    @property
+    def joined(self) -> bool:
+        return bool(self._app.consumer_generation_id)
+
+    async def _work(self, stream: Any) -> None:
+        async for _ in stream:
+            async with self._busy:
+                if self._stopping or not (fetch := self._app.consumer.take()):
+                    continue
+                self._app.stream_is_idle = False
+                try:
+                    while fetch:
+                        await self._stage(self._app.consumer, fetch)
+                        fetch = None if self._stopping else self._app.consumer.take()
+                except Exception as error:
+                    # Faust would restart the agent, which would go on after the failed messages.
+                    self._stopping = True
+                    self._failure.set_exception(error)
+                self._app.stream_is_idle = True
+
+    async def run(self, stop: asyncio.Event) -> None:
+        serving, stopped = asyncio.create_task(self._serve()), asyncio.create_task(stop.wait())
+        ends: list[asyncio.Future[Any]] = [serving, stopped, self._failure]
+        done, _ = await asyncio.wait(ends, return_when=asyncio.FIRST_COMPLETED)
+        self._stopping = True
+        serving.cancel()
+        stopped.cancel()
+        # What is cut short here has not been committed, and comes again.
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._busy.acquire(), DRAIN_SECONDS)
+        await asyncio.wait([asyncio.create_task(self._app.stop())], timeout=LEAVE_SECONDS)
+        for end in done:
+            end.result()
+
+    async def _serve(self) -> None:
+        starting = asyncio.create_task(self._app.start())
+        while not self._app.crashed and not (starting.done() and starting.exception()):
+            await asyncio.sleep(0.2)
+        cause = self._app.crash_reason or starting.exception()
+        raise BrokerError(f"the consumer of the group {self._app.conf.id} failed: {cause!r}")
+
+
+async def patiently(work: Callable[P, T], *arguments: P.args, **options: P.kwargs) -> T:
+    """Do some work on the store in a thread, and again until the store is there for it."""
+    said = None
+    while True:
+        try:
+            return await asyncio.to_thread(work, *arguments, **options)
+        except StoreError as error:
+            if said != (said := str(error)):
+                log.warning("waiting for the store: %s", error)
+            await asyncio.sleep(STORE_RETRY_SECONDS)

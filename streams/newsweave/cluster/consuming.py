@@ -1,0 +1,135 @@
+"""Faust's consumer, changed so that it cannot lose a message and does not pay for each one.
+
+As shipped, Faust drops fetched messages during a rebalance and acknowledges some of them, and
+spends two asyncio tasks on every message. Here one event stands for one whole fetch. The fetch is
+kept until the agent has taken it, and offsets are committed only when the agent says so.
+"""
+
+import asyncio
+import logging
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition, errors
+from aiokafka.coordinator.assignors.roundrobin import RoundRobinPartitionAssignor
+from faust.transport.drivers import aiokafka as driver
+
+SESSION_SECONDS = 7
+"""A worker that is silent this long is replaced. Brokers allow no less than 6 by default."""
+FETCH_RECORDS = 1024
+TICK_SECONDS = 0.25
+"""An agent gets an empty fetch this often, and so acts on rebalances and on being stopped."""
+BROKER_WAIT_SECONDS = 0.1
+"""While a request waits for quiet partitions, no other goes to that broker for the busy ones."""
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(slots=True)
+class Fetch:
+    assignment: frozenset[TopicPartition]
+    """Each rebalance makes a new object, and starts again from the committed offsets."""
+    messages: Mapping[TopicPartition, list[ConsumerRecord]]
+    lagging: set[TopicPartition]
+    """The partitions that have more, or may have."""
+
+
+class Consumer(driver.Consumer):  # type: ignore[misc]
+    withheld: Collection[TopicPartition] = ()
+    """Partitions not to read from for now."""
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self._fetch: Fetch | None = None
+        self._taken = asyncio.Event()
+
+    def take(self) -> Fetch | None:
+        """None if the event was a second notice of a fetch."""
+        fetch, self._fetch = self._fetch, None
+        self._taken.set()
+        return fetch
+
+    def is_current(self, fetch: Fetch) -> bool:
+        return self._thread.client.assignment() is fetch.assignment
+
+    async def settle(self, fetch: Fetch, offsets: Mapping[TopicPartition, int]) -> bool:
+        """Commit the next offsets to read. If that fails, messages are only read again."""
+        return bool(await self._thread.call_thread(self._thread.settle, fetch.assignment, offsets))
+
+    async def perform_seek(self) -> None:
+        """aiokafka already starts each assignment from the committed offsets."""
+
+    def verify_event_path(self, now: float, tp: TopicPartition) -> None:
+        """Faust would warn that it has seen no acknowledgement."""
+
+    def _new_consumer_thread(self) -> "_Thread":
+        return _Thread(self, loop=self.loop, beacon=self.beacon)
+
+    async def _getmany(self, active_partitions: Any, timeout: float) -> Any:
+        # No more is fetched than one ahead of the agent, so a slow stage holds back its reading.
+        if self._fetch:
+            self._taken.clear()
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._taken.wait(), TICK_SECONDS)
+        if not self._fetch:
+            self._fetch = await self._thread.call_thread(self._thread.fetch, self.withheld)
+        if not active_partitions or not self.app.stream_is_idle:
+            return {}
+        tp = next(iter(active_partitions))
+        # Faust passes over an offset lower than one that it has seen.
+        return {tp: [ConsumerRecord(*tp, 1 << 62, 0, 0, None, b"fetched", None, 0, 0, ())]}
+
+    def highwater(self, tp: TopicPartition) -> int:
+        """Faust asks for its statistics, and aiokafka fails if a rebalance has just taken `tp`."""
+        return 0
+
+
+class _Thread(driver.AIOKafkaConsumerThread):  # type: ignore[misc]
+    client: Any
+
+    def _create_consumer(self, loop: asyncio.AbstractEventLoop) -> Any:
+        self.client = AIOKafkaConsumer(
+            **self.app.connection,
+            group_id=self.app.conf.id,
+            partition_assignment_strategy=[RoundRobinPartitionAssignor],
+            enable_auto_commit=False,
+            auto_offset_reset="earliest",
+            isolation_level="read_committed",
+            fetch_max_wait_ms=int(BROKER_WAIT_SECONDS * 1000),
+            session_timeout_ms=SESSION_SECONDS * 1000,
+            heartbeat_interval_ms=500,
+            request_timeout_ms=15_000,
+            metadata_max_age_ms=30_000,
+        )
+        return self.client
+
+    async def fetch(self, withheld: Collection[TopicPartition]) -> Fetch:
+        client, messages = self.client, {}
+        wanted = client.assignment().difference(withheld) if withheld else ()
+        if withheld and not wanted:
+            await asyncio.sleep(BROKER_WAIT_SECONDS)
+        else:
+            wait = BROKER_WAIT_SECONDS if withheld else TICK_SECONDS
+            messages = await client.getmany(
+                *wanted, timeout_ms=wait * 1000, max_records=FETCH_RECORDS
+            )
+        # Nothing has run since the messages were handed over, so this is their assignment.
+        assignment = client.assignment()
+        return Fetch(assignment, messages, set(filter(self._lags, assignment)))
+
+    def _lags(self, tp: TopicPartition) -> bool:
+        # The public `position` would wait while a partition has no leader.
+        state = self.client._subscription.subscription.assignment.state_value(tp)
+        return not state.has_valid_position or state.lso is None or state.position < state.lso
+
+    async def settle(self, assignment: object, offsets: Mapping[TopicPartition, int]) -> bool:
+        if self.client.assignment() is not assignment:
+            return False
+        try:
+            await asyncio.wait_for(self.client.commit(dict(offsets)), SESSION_SECONDS)
+        except (errors.KafkaError, TimeoutError) as error:
+            log.info("offsets were not committed, so some messages may come again: %r", error)
+            return False
+        return True

@@ -1,0 +1,102 @@
+"""The topics and consumer groups, and how every client reaches the brokers."""
+
+import ssl
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from typing import Any
+
+from kafka import KafkaAdminClient, errors
+
+from newsweave.errors import BrokerError, InputError
+from newsweave.settings import Settings
+
+LARGEST_MESSAGE = 32_000_000
+"""Room for the longest record as JSON. Kafka's own default is 1 MB."""
+CONNECT_SECONDS = 10
+
+
+class Topics:
+    def __init__(self, prefix: str) -> None:
+        self._prefix = prefix
+        self.articles = f"{prefix}.articles"
+        self.posts = f"{prefix}.posts"
+        self.enriched = f"{prefix}.enriched"
+        self.to_summarise = f"{prefix}.to-summarise"
+        self.updates = f"{prefix}.timeline-updates"
+        self.dead_letters = f"{prefix}.dead-letters"
+        self.read_by = {
+            "enrich": (self.articles, self.posts),
+            "link": (self.enriched, self.dead_letters),
+            "summarise": (self.to_summarise,),
+        }
+        self.every = (*(name for names in self.read_by.values() for name in names), self.updates)
+
+    def group(self, role: str) -> str:
+        return f"{self._prefix}.{role}"
+
+
+def connection(settings: Settings) -> dict[str, Any]:
+    """Options that kafka-python and aiokafka both take."""
+    if not settings.kafka:
+        raise InputError("name the brokers with --kafka HOST:PORT")
+    user, password = settings.kafka_user, settings.kafka_password
+    if bool(user) != bool(password):
+        raise InputError("kafka_user and kafka_password must be set together")
+    # A password goes in the clear only if TLS is turned off by name.
+    implied = bool(user or settings.kafka_ca_file or settings.kafka_certificate)
+    tls = implied if settings.kafka_tls is None else settings.kafka_tls
+    protocol = "SSL" if tls else "PLAINTEXT"
+    options: dict[str, Any] = {"bootstrap_servers": settings.kafka, "client_id": "newsweave"}
+    if tls:
+        options["ssl_context"] = _tls(settings)
+    if user and password:
+        protocol = f"SASL_{protocol}"
+        options["sasl_mechanism"] = settings.kafka_mechanism
+        options |= {"sasl_plain_username": user, "sasl_plain_password": password.get_secret_value()}
+    return options | {"security_protocol": protocol}
+
+
+def _tls(settings: Settings) -> ssl.SSLContext:
+    try:
+        context = ssl.create_default_context(cafile=settings.kafka_ca_file)
+        if settings.kafka_certificate:
+            context.load_cert_chain(settings.kafka_certificate, settings.kafka_key_file)
+    except OSError as error:
+        names = "kafka_ca_file, kafka_certificate or kafka_key_file"
+        raise InputError(f"cannot use the file in {names}: {error}") from error
+    return context
+
+
+@contextmanager
+def explained(settings: Settings) -> Iterator[None]:
+    """Turns kafka-python's failures into one that names the brokers."""
+    try:
+        yield
+    except errors.KafkaError as error:
+        raise BrokerError(
+            f"cannot use Kafka at {', '.join(settings.kafka)}: {error}. "
+            "Check the address, and any TLS and SASL settings."
+        ) from error
+
+
+@contextmanager
+def admin(settings: Settings) -> Iterator[Any]:
+    wait = dict.fromkeys(("bootstrap_timeout_ms", "request_timeout_ms"), CONNECT_SECONDS * 1000)
+    with explained(settings), closing(KafkaAdminClient(**connection(settings), **wait)) as client:
+        yield client
+
+
+def create_missing(settings: Settings) -> Topics:
+    topics = Topics(settings.topic_prefix)
+    with admin(settings) as client:
+        if missing := set(topics.every) - set(client.list_topics()):
+            replicas = settings.kafka_replicas or min(3, len(client.describe_cluster()["brokers"]))
+            configs = {"max.message.bytes": str(LARGEST_MESSAGE)}
+            # Writes are acknowledged by a majority, or a leader's loss could take them with it.
+            configs["min.insync.replicas"] = str(min(2, (replicas + 1) // 2))
+            for name in sorted(missing):
+                partitions = 1 if name == topics.dead_letters else settings.kafka_partitions
+                shape = {"num_partitions": partitions, "replication_factor": replicas}
+                with suppress(errors.TopicAlreadyExistsError):
+                    client.create_topics({name: shape | {"configs": configs}})
+    return topics
