@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from newsweave.enriching import Enricher
-from newsweave.errors import StoreError
 from newsweave.index.edge import EdgeIndex
 from newsweave.linking.neighbours import TERM_DIMENSIONS
 from newsweave.pipeline import Pipeline
@@ -85,9 +84,9 @@ def refuse_other_vectors(store: Store, name: str, profiler: Profiler, multilingu
         other = f"it was calibrated {'without' if multilingual else 'with'} --multilingual"
     else:
         return
-    raise StoreError(
-        f"the store in {store.directory} has vectors from the encoder {recorded['name']}, and "
-        f"{other}. Keep that encoder, or export the items and use a new directory with --data."
+    raise ModelError(
+        f"the store in {store.place} has vectors from the encoder {recorded['name']}, and "
+        f"{other}. Keep that encoder, or export the items and name {store.option}."
     )
 
 

@@ -17,6 +17,8 @@ from newsweave.store import rejects
 from newsweave.store.database import Store
 from newsweave.store.groups import Groups
 from newsweave.store.items import Items
+from newsweave.store.leases import Lease
+from newsweave.store.locks import lock_desks
 from newsweave.store.log import Log, Update
 from newsweave.timelines.revision import revise
 from newsweave_models.linking.scorer import Judge
@@ -52,11 +54,16 @@ class Pipeline:
         self._linker = Linker(index, judge)
 
     def process(
-        self, records: Sequence[Record], home_desk: str, enrich: Enrich | None = None
+        self,
+        records: Sequence[Record],
+        home_desk: str,
+        enrich: Enrich | None = None,
+        lease: Lease | None = None,
     ) -> Counts:
         """Store a batch whole or not at all. Rejects that name no desk go to `home_desk`.
 
         `enrich` stands in for the pipeline's own, where the work has been done elsewhere.
+        If `lease` has been taken over, nothing is written and LeaseLostError is raised.
         """
         enrich = enrich or self.enrich
         refused: defaultdict[str, list[Reject]] = defaultdict(list)
@@ -68,6 +75,8 @@ class Pipeline:
                 desks[record.desk].append(record)
 
         with metrics.stage("batch", len(records)), self._store.writing() as connection:
+            others = (rejects.desks_of(desk, its) for desk, its in refused.items())
+            lock_desks(connection, set(desks).union(*others), lease)
             for desk, its in refused.items():
                 rejects.keep(connection, desk, its)
             results = {
@@ -115,5 +124,5 @@ class Pipeline:
         with metrics.stage("revise", len(arrivals)):
             updates = revise(items, groups, intake, linked, deleted, self.defer)
             log.forget(deleted & replaced)
-            log.append(updates, max((one.time for one in arrivals), default=None))
+            log.append(updates, max((one.time for one in arrivals), default=None), linked=True)
         return counts, linked, updates

@@ -107,6 +107,9 @@ class Settings(BaseSettings):
     def load(cls, options: Mapping[str, Any]) -> Self:
         """Options that are None were not given. Those that are not settings are ignored."""
         given = {name: options[name] for name in cls.model_fields if options.get(name) is not None}
+        if "data" in given:
+            # An option names the store, whatever the environment or the file says.
+            given.setdefault("database", None)
         try:
             settings = cls(**given)
         except ValidationError as error:

@@ -3,7 +3,7 @@ import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from newsweave.errors import StoreError
+from newsweave.errors import InputError, StoreError
 from newsweave.store import schema
 from newsweave.store.database import FILE, Store
 
@@ -27,7 +27,7 @@ def test_a_store_from_a_newer_version_is_refused_and_left_alone(tmp_path, writer
     with Store(tmp_path, writer=True) as store, store.writing() as connection:
         connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
     before = (tmp_path / FILE).read_bytes()
-    with pytest.raises(StoreError, match="newer Newsweave"):
+    with pytest.raises(InputError, match="newer Newsweave"):
         Store(tmp_path, writer=writer)
     assert (tmp_path / FILE).read_bytes() == before
 

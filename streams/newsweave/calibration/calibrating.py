@@ -34,7 +34,8 @@ def calibrate(
     """Save new weights, and return the scores before and after."""
     items = _read(files, settings)
     labels = _labels(items, label_file, settings)
-    with Store(settings.data, writer=True) as store:
+    with Store.open(settings, writer=True, shared=True) as store:
+        store.make_directory()
         choice = chosen_encoder(settings, store)
         encoder = choice.load(settings.models)
         multilingual = encoder is not None and (multilingual or choice.multilingual)

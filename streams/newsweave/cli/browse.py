@@ -24,13 +24,13 @@ class Exportable(StrEnum):
 
 
 @contextmanager
-def _views(data: Path | None, desk: str | None) -> Iterator["Views"]:
+def _views(data: Path | None, database: str | None, desk: str | None) -> Iterator["Views"]:
     from newsweave.settings import Settings
     from newsweave.store.database import Store
     from newsweave.store.views import Views
 
-    settings = Settings.load({"data": data, "desk": desk})
-    with Store(settings.data) as store, store.reading() as connection:
+    settings = Settings.load({"data": data, "database": database, "desk": desk})
+    with Store.open(settings) as store, store.reading() as connection:
         views = Views(connection, settings.desk)
         if (desks := views.desks()) and settings.desk not in desks:
             names = ", ".join(map(repr, desks[:10]))
@@ -40,19 +40,21 @@ def _views(data: Path | None, desk: str | None) -> Iterator["Views"]:
 
 def stories(
     data: options.Data = None,
+    database: options.Database = None,
     desk: options.Desk = None,
     limit: Annotated[int, Option(min=1, max=1_000_000, help="How many to show.")] = 20,
 ) -> None:
     """Show the front page: stories by independent sources and recency."""
     from newsweave.cli import pages
 
-    with _views(data, desk) as views:
+    with _views(data, database, desk) as views:
         pages.front_page(views, limit)
 
 
 def show(
     id_: Annotated[str, Argument(metavar="ID", help="Of a story, an event or an item.")],
     data: options.Data = None,
+    database: options.Database = None,
     desk: options.Desk = None,
     everything: Annotated[
         bool, Option("--all", help="List every event or item, however many there are.")
@@ -61,16 +63,19 @@ def show(
     """Show a story, an event or an item, and why each link was made."""
     from newsweave.cli import pages
 
-    with _views(data, desk) as views:
+    with _views(data, database, desk) as views:
         pages.show(views, id_, everything)
 
 
 def export(
-    what: Annotated[Exportable, Argument()], data: options.Data = None, desk: options.Desk = None
+    what: Annotated[Exportable, Argument()],
+    data: options.Data = None,
+    database: options.Database = None,
+    desk: options.Desk = None,
 ) -> None:
     """Write items, events, stories, rejects or the update log as JSON Lines."""
     import orjson
 
-    with _views(data, desk) as views:
+    with _views(data, database, desk) as views:
         for record in getattr(views, f"all_{what}")():
             sys.stdout.buffer.write(orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE))

@@ -14,6 +14,7 @@ SHOWN_REJECTS = 3
 def ingest(
     files: options.Files,
     data: options.Data = None,
+    database: options.Database = None,
     desk: options.Desk = None,
     encoder: options.Encoder = None,
     models: options.Models = None,
@@ -38,7 +39,7 @@ def ingest(
     size = sum(path.stat().st_size for path in files) if all(p.is_file() for p in files) else None
     records = read_files(files, settings.reading, lambda amount: advance(amount))
     with (
-        Store(settings.data, writer=True) as store,
+        Store.open(settings, writer=True) as store,
         open_pipeline(settings, store) as pipeline,
         TimeOrder(settings.data) as ordered,
     ):

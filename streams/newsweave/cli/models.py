@@ -42,6 +42,7 @@ def calibrate(
         bool, Option("--multilingual", help="The encoder knows other languages than English.")
     ] = False,
     data: options.Data = None,
+    database: options.Database = None,
     encoder: options.Encoder = None,
     models: options.Models = None,
     calibration: options.Calibration = None,

@@ -16,6 +16,13 @@ Files = Annotated[list[Path], Argument(metavar="FILE...", help="Use - for standa
 Data = Annotated[
     Path | None, Option(metavar="DIR", help="Where the store is. [default: newsweave-data]")
 ]
+Database = Annotated[
+    str | None,
+    Option(
+        metavar="URL",
+        help="Keep the store in PostgreSQL. NEWSWEAVE_DATABASE keeps a password out of `ps`.",
+    ),
+]
 Desk = Annotated[str | None, Option(metavar="NAME", help="The stream to use. [default: default]")]
 Encoder = Annotated[
     str | None,

@@ -20,6 +20,7 @@ def run(
     host: options.Host = None,
     port: options.Port = None,
     data: options.Data = None,
+    database: options.Database = None,
     desk: options.Desk = None,
     encoder: options.Encoder = None,
     models: options.Models = None,

@@ -56,6 +56,7 @@ def search(
         Format, Option("--format", help="JSON has one result a line.")
     ] = Format.TEXT,
     data: options.Data = None,
+    database: options.Database = None,
     desk: options.Desk = None,
     models: options.Models = None,
     timezone: options.Timezone = None,
@@ -76,7 +77,7 @@ def search(
         request = SearchRequest.model_validate(given | {"q": query, "limit": min(limit, MAX_LIMIT)})
     except ValidationError as error:
         raise InputError("; ".join(f"{e['loc'][0]}: {e['msg']}" for e in error.errors())) from None
-    with Store(settings.data) as store:
+    with Store.open(settings) as store:
         views = islice(_every(Searcher(settings, store), settings.desk, request), limit)
         if (first := next(views, None)) is None:
             print(f"Nothing matches in the desk {settings.desk!r}.", file=sys.stderr)

@@ -8,6 +8,7 @@ import orjson
 import sqlalchemy as sa
 
 from newsweave.search.query import Query
+from newsweave.store.statements import on_sqlite
 
 entries = sa.Table(
     "search_entries",
@@ -40,10 +41,6 @@ class Question:
     labels: Sequence[str] = ()
     lowest: int = 0
     highest: int = LAST_KEY
-
-
-def on_sqlite(connection: sa.Connection) -> bool:
-    return connection.dialect.name == "sqlite"
 
 
 def at_once(connection: sa.Connection, query: Any) -> list[list[Any]]:

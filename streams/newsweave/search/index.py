@@ -6,17 +6,20 @@ from typing import Any
 import sqlalchemy as sa
 
 from newsweave.search import fts5, sketches, sweeping, tsvector
-from newsweave.search.entries import Question, at_once, entries, on_sqlite
+from newsweave.search.entries import Question, at_once, entries
 from newsweave.search.terms import Stored
 from newsweave.store import statements
 from newsweave.store.schema import items
-from newsweave.store.statements import where_in
+from newsweave.store.statements import on_sqlite, where_in
+
+_NUMBERS = sa.select(*items.c["id", "number"]).where(items.c.desk == sa.bindparam("desk"))
+_ENTRIES = sa.select(*entries.c["number", "key", "item"])
 
 
 def add(connection: sa.Connection, desk: str, rows: Sequence[Stored]) -> None:
     """Index rows that have just been written to the items table."""
-    query = sa.select(*items.c["id", "number"]).where(items.c.desk == desk)
-    numbers = dict(where_in(connection, query, items.c.id, [row["id"] for row in rows]))
+    ids = [row["id"] for row in rows]
+    numbers = dict(where_in(connection, _NUMBERS, items.c.id, ids, desk=desk))
     numbered = {numbers[row["id"]]: row for row in rows}
     new = [
         {"item": number, "desk": desk, "published": row["published"], "sketch": sketch}
@@ -52,6 +55,5 @@ def _backend(connection: sa.Connection) -> Any:
 
 
 def _entries(connection: sa.Connection, rows: dict[int, Stored]) -> dict[int, tuple[int, Stored]]:
-    query = sa.select(*entries.c["number", "key", "item"])
-    found = where_in(connection, query, entries.c.item, rows)
+    found = where_in(connection, _ENTRIES, entries.c.item, rows)
     return {number: (key, rows[item]) for number, key, item in found}

@@ -35,9 +35,10 @@ _table = sa.Table(
     sa.Column("vector", TSVECTOR),
     sa.Column("spill", sa.Text),
 )
-_INSERT = sa.text(
-    f"INSERT INTO {TABLE} (key, vector, spill) VALUES (:key, "
-    "setweight(to_tsvector('simple', :title), 'A') || to_tsvector('simple', :rest), :spill)"
+_INSERT = (
+    f"INSERT INTO {TABLE} (key, vector, spill) SELECT key, "
+    "setweight(to_tsvector('simple', title), 'A') || to_tsvector('simple', rest), spill "
+    "FROM unnest(%b::int8[], %b::text[], %b::text[], %b::text[]) AS given(key, title, rest, spill)"
 )
 
 
@@ -53,14 +54,15 @@ def create(connection: sa.Connection) -> None:
 
 def add(connection: sa.Connection, items: Keyed) -> None:
     if items:
-        connection.execute(_INSERT, [_row(key, **document(item)) for key, item in items])
+        rows = (_row(key, **document(item)) for key, item in items)
+        connection.exec_driver_sql(_INSERT, tuple(map(list, zip(*rows, strict=True))))
 
 
 def remove(connection: sa.Connection, items: Keyed) -> None:
     statements.delete(connection, _table, [{"key": key} for key, _ in items])
 
 
-def _row(key: int, title: str, body: str, labels: str) -> dict[str, Any]:
+def _row(key: int, title: str, body: str, labels: str) -> tuple[int, str, str, str | None]:
     whole = f"{title} {_GAP}{labels}{body} "
     terms = whole.split()
     placed, more = terms[:_POSITIONS], list(dict.fromkeys(terms[_POSITIONS:]))
@@ -68,12 +70,8 @@ def _row(key: int, title: str, body: str, labels: str) -> dict[str, Any]:
     if len(more) > _MORE_TERMS:
         more = [*labels.split(), _OVERFLOWED, *more[:_MORE_TERMS]]
     in_title = title.count(" ")
-    return {
-        "key": key,
-        "title": " ".join(placed[:in_title]),
-        "rest": " ".join(placed[in_title:] + more),
-        "spill": None if exact else whole,
-    }
+    rest = " ".join(placed[in_title:] + more)
+    return key, " ".join(placed[:in_title]), rest, None if exact else whole
 
 
 def newest(question: Question, most: int, scored: bool) -> Any:

@@ -12,7 +12,8 @@ import sqlalchemy as sa
 from numpy.typing import NDArray
 
 from newsweave.search import sketches
-from newsweave.search.entries import Question, at_once, entries, on_sqlite
+from newsweave.search.entries import Question, at_once, entries
+from newsweave.store.statements import on_sqlite
 from newsweave_models.arrays import Floats, Ints
 
 _ROWS_A_READ = 10_000

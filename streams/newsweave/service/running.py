@@ -31,7 +31,7 @@ def run(settings: Settings, files: Sequence[Path]) -> None:
     feeds = read_feed_list(settings.feeds, settings.full_text)
     with (
         listen(settings) as socket,
-        Store(settings.data, writer=True) as store,
+        Store.open(settings, writer=True) as store,
         open_pipeline(settings, store) as pipeline,
         closing(Writer(pipeline, settings.desk)) as writer,
         TimeOrder(settings.data) as ordered,

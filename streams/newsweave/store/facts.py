@@ -4,6 +4,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from newsweave.store import statements
 from newsweave.store.database import Store
 from newsweave.store.schema import facts, items
 
@@ -20,7 +21,19 @@ def has_items(store: Store) -> bool:
 
 def put(store: Store, name: str, value: object) -> None:
     """None removes the fact."""
-    with store.writing() as connection:
-        connection.execute(facts.delete().where(facts.c.name == name))
-        if value is not None:
-            connection.execute(facts.insert().values(name=name, value=value))
+    with store.statement() as connection:
+        if value is None:
+            connection.execute(facts.delete().where(facts.c.name == name))
+        else:
+            first = statements.upsert(connection, facts).values(name=name, value=value)
+            connection.execute(
+                first.on_conflict_do_update(index_elements=["name"], set_={"value": value})
+            )
+
+
+def settle(store: Store, name: str, value: object) -> Any:
+    """The fact's value, which is this one unless another was there first."""
+    with store.statement() as connection:
+        first = statements.upsert(connection, facts).values(name=name, value=value)
+        connection.execute(first.on_conflict_do_nothing())
+    return get(store, name)

@@ -5,6 +5,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from newsweave.keys import key
 from newsweave.store import statements
 from newsweave.store.database import Store
 from newsweave.store.schema import feeds, items
@@ -24,10 +25,18 @@ def load_part(store: Store, desk: str, part: str) -> list[Any]:
 
 
 def save(store: Store, desk: str, states: Mapping[str, object]) -> None:
-    rows = [{"desk": desk, "url": url} for url in states]
+    keys = {url: {"desk": desk, "digest": key(url)} for url in states}
+    rows = [keys[url] | {"url": url, "state": _without_nuls(states[url])} for url in states]
     with store.writing() as connection:
-        statements.delete(connection, feeds, rows)
-        statements.insert(connection, feeds, [row | {"state": states[row["url"]]} for row in rows])
+        statements.delete(connection, feeds, list(keys.values()))
+        statements.insert(connection, feeds, rows)
+
+
+def _without_nuls(value: object) -> object:
+    """PostgreSQL stores JSON with a NUL, but then cannot read any member of it."""
+    if isinstance(value, dict):
+        return {name: _without_nuls(member) for name, member in value.items()}
+    return value.replace("\0", "") if isinstance(value, str) else value
 
 
 def stored_items(store: Store, desk: str, ids: Collection[str]) -> dict[str, statements.Row]:

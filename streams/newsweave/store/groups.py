@@ -9,7 +9,7 @@ from newsweave.linking.nodes import Node
 from newsweave.store import statements
 from newsweave.store.items import Items
 from newsweave.store.schema import events, stories
-from newsweave.store.statements import Row, where_in
+from newsweave.store.statements import Row, for_each, where_in
 from newsweave_models.linking.profiles import Profile
 from newsweave_models.linking.scorer import Level
 
@@ -19,6 +19,23 @@ _NODES = {
     "story": sa.select(*stories.c["id", "profile", "reviewed"], sa.null()).where(stories.c.live),
 }
 _SHOWN = ("id", "first", "last", "size", "sources", "headline", "summary", "latest")
+_ROWS = {
+    "event": sa.select(*events.c[(*_SHOWN, "story", "reason", "outlets", "notes")]),
+    "story": sa.select(*stories.c[_SHOWN]),
+}
+_WORDS = sa.select(*events.c["id", "headline", "summary", "latest"])
+_SIZES = sa.select(*events.c["id", "story", "first", "last", "size", "sources", "outlets"]).where(
+    events.c.live
+)
+_IN_DESK = events.c.desk == sa.bindparam("desk")
+_DUE = sa.select(events.c.id).where(_IN_DESK, events.c.due == sa.true())
+_LATEST = (
+    sa.select(events.c.id)
+    .where(events.c.live)
+    .order_by(events.c.last.desc(), events.c.id.desc())
+    .limit(sa.bindparam("limit", type_=sa.Integer))
+)
+_BEFORE = _LATEST.where(_IN_DESK, events.c.last <= sa.bindparam("time"))
 
 
 def _node(row: Row) -> Node:
@@ -49,40 +66,26 @@ class Groups:
         return {node.id: node for node in sorted(map(_node, rows), key=lambda node: node.id)}
 
     def events_due(self) -> list[str]:
-        query = sa.select(events.c.id).where(events.c.desk == self.desk, events.c.due == sa.true())
-        return list(self._connection.scalars(query))
+        return list(self._connection.scalars(_DUE, {"desk": self.desk}))
 
     def events_before(self, time: int, limit: int) -> list[str]:
-        query = sa.select(events.c.id).where(
-            events.c.desk == self.desk, events.c.live, events.c.last <= time
-        )
-        return list(self._connection.scalars(query.order_by(events.c.last.desc()).limit(limit)))
+        wanted = {"desk": self.desk, "time": time, "limit": limit}
+        return list(self._connection.scalars(_BEFORE, wanted))
 
     def latest_events(self, stories: Iterable[str], limit: int) -> list[str]:
-        query = (
-            sa.select(events.c.id)
-            .where(events.c.story == sa.bindparam("story"), events.c.live)
-            .order_by(events.c.last.desc())
-            .limit(limit)
-        )
-        return [
-            id_ for story in stories for id_ in self._connection.scalars(query, {"story": story})
-        ]
+        rows = for_each(self._connection, _LATEST, events.c.story, stories, limit=limit)
+        return [row.id for row in rows]
 
     def rows(self, level: Level, ids: Iterable[str]) -> dict[str, Row]:
         """What readers see of some groups, with all that is needed to revise it."""
-        table = _TABLES[level]
-        more = ("story", "reason", "outlets", "notes") if level == "event" else ()
-        query = sa.select(*table.c[(*_SHOWN, *more)])
-        return {row.id: row for row in where_in(self._connection, query, table.c.id, ids)}
+        rows = where_in(self._connection, _ROWS[level], _TABLES[level].c.id, ids)
+        return {row.id: row for row in rows}
 
     def words_of(self, ids: Iterable[str]) -> dict[str, Row]:
-        query = sa.select(*events.c["id", "headline", "summary", "latest"])
-        return {row.id: row for row in where_in(self._connection, query, events.c.id, ids)}
+        return {row.id: row for row in where_in(self._connection, _WORDS, events.c.id, ids)}
 
     def events_of(self, story_ids: Iterable[str]) -> list[Row]:
-        query = sa.select(*events.c["id", "story", "first", "last", "size", "sources", "outlets"])
-        return where_in(self._connection, query.where(events.c.live), events.c.story, story_ids)
+        return where_in(self._connection, _SIZES, events.c.story, story_ids)
 
     def add(self, level: Level, rows: list[dict[str, Any]]) -> None:
         complete = [{"desk": self.desk, "live": True, **row} for row in rows]

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import fields
+from functools import cache
 from operator import attrgetter
 from typing import Any
 
@@ -16,7 +17,7 @@ from newsweave.records import Deletion, Item
 from newsweave.search import index as search
 from newsweave.store import statements
 from newsweave.store.schema import items, marks, old_versions, tombstones
-from newsweave.store.statements import Row, where_in
+from newsweave.store.statements import Row, for_each, where_in
 from newsweave_models.linking.profiler import LEAD_CHARACTERS
 from newsweave_models.linking.profiles import Profile
 
@@ -30,6 +31,26 @@ _MEMBERS = sa.select(
     sa.func.substr(items.c.text, 1, LEAD_CHARACTERS),
 )
 _ORIGINAL = items.c.reprint_of.is_(None)
+_REPRINTS = _MEMBERS.where(~_ORIGINAL)
+_LATEST = (
+    _MEMBERS.where(_ORIGINAL)
+    .order_by(items.c.published.desc(), items.c.number.desc())
+    .limit(sa.bindparam("limit", type_=sa.Integer))
+)
+_STARTERS = sa.select(items.c.id).where(items.c.reason["how"].as_string() == "started")
+_COPIES = sa.select(items.c.id, items.c.reprint_of).where(~_ORIGINAL)
+_WHOLE = items.select()
+_VERSIONS = sa.select(*items.c["id", "version", "published", "updated"])
+_OLD_VERSIONS = sa.select(*old_versions.c["id", "version"])
+_TOMBSTONES = sa.select(tombstones.c.id)
+_BEARERS = sa.select(marks.c.mark, marks.c.item).order_by(*marks.c)
+_FIRST_BEARER = _BEARERS.limit(1)
+_BEARERS_WITHIN = _BEARERS.where(marks.c.time.between(sa.bindparam("since"), sa.bindparam("until")))
+
+
+@cache
+def _in_desk(table: sa.Table, query: Any) -> Any:
+    return query.where(table.c.desk == sa.bindparam("desk"))
 
 
 def _member(row: Row) -> Member:
@@ -64,19 +85,17 @@ class Items:
         self._desk = desk
 
     def _by_id(self, table: sa.Table, query: Any, ids: Iterable[str]) -> list[Row]:
-        query = query.where(table.c.desk == self._desk)
-        return where_in(self._connection, query, table.c.id, ids)
+        return where_in(self._connection, _in_desk(table, query), table.c.id, ids, desk=self._desk)
 
     def known(self, records: Sequence[Item | Deletion]) -> Known:
         ids = {record.id for record in records}
         posts = {each.repost_of for each in records if isinstance(each, Item) and each.repost_of}
-        query = sa.select(*items.c["id", "version", "published", "updated"])
-        current = {id_: Version(*rest) for id_, *rest in self._by_id(items, query, ids)}
-        old = self._by_id(old_versions, sa.select(*old_versions.c["id", "version"]), current)
+        current = {id_: Version(*rest) for id_, *rest in self._by_id(items, _VERSIONS, ids)}
+        old = self._by_id(old_versions, _OLD_VERSIONS, current)
         return Known(current, set(map(tuple, old)), self.deleted(ids | posts))
 
     def deleted(self, ids: Iterable[str]) -> set[str]:
-        return {row.id for row in self._by_id(tombstones, sa.select(tombstones.c.id), ids)}
+        return {row.id for row in self._by_id(tombstones, _TOMBSTONES, ids)}
 
     def remember(self, admitted: Admitted) -> None:
         """Keep what is needed to ignore old versions and deleted items when they come again."""
@@ -91,44 +110,36 @@ class Items:
         return {row.id: _member(row) for row in self._by_id(items, _MEMBERS, ids)}
 
     def of_events(self, events: Iterable[str], *, only_reprints: bool = False) -> list[Member]:
-        query = _MEMBERS.where(~_ORIGINAL) if only_reprints else _MEMBERS
+        query = _REPRINTS if only_reprints else _MEMBERS
         return in_time_order(map(_member, where_in(self._connection, query, items.c.event, events)))
 
     def starters(self, events: Iterable[str]) -> set[str]:
-        query = sa.select(items.c.id).where(items.c.reason["how"].as_string() == "started")
-        return {row.id for row in where_in(self._connection, query, items.c.event, events)}
+        return {row.id for row in where_in(self._connection, _STARTERS, items.c.event, events)}
 
     def latest(self, events: Iterable[str], limit: int) -> list[Member]:
         """The last originals of each event."""
-        query = (
-            _MEMBERS.where(items.c.event == sa.bindparam("event"), _ORIGINAL)
-            .order_by(items.c.published.desc(), items.c.number.desc())
-            .limit(limit)
-        )
-        rows = [row for id_ in events for row in self._connection.execute(query, {"event": id_})]
+        rows = for_each(self._connection, _LATEST, items.c.event, events, limit=limit)
         return in_time_order(map(_member, rows))
 
     def retweets_of(self, posts: Iterable[str]) -> set[str]:
         wanted = [_retweet_mark(self._desk, id_) for id_ in posts]
-        rows = where_in(self._connection, sa.select(marks.c.item), marks.c.mark, wanted)
+        rows = where_in(self._connection, _BEARERS, marks.c.mark, wanted)
         return {row.item for row in rows}
 
     def posts(self, ids: set[str]) -> dict[str, Member]:
         """Each of these that is stored, or else its first retweet."""
         found = self.members(ids)
-        query = sa.select(marks.c.item).where(marks.c.mark == sa.bindparam("mark"))
-        query = query.order_by(*marks.c).limit(1)
-        retweeted = {
-            self._connection.scalar(query, {"mark": _retweet_mark(self._desk, id_)}): id_
-            for id_ in ids - found.keys()
-        }
-        stand_ins = self.members(filter(None, retweeted))
+        absent = {_retweet_mark(self._desk, id_): id_ for id_ in ids - found.keys()}
+        rows = for_each(self._connection, _FIRST_BEARER, marks.c.mark, absent)
+        retweeted = {id_: absent[mark] for mark, id_ in rows}
+        stand_ins = self.members(retweeted)
         return found | {retweeted[id_]: one for id_, one in stand_ins.items()}
 
     def bearing(self, wanted: Iterable[int], since: int, until: int) -> dict[int, list[Member]]:
         """The stored items that have each mark, oldest first."""
-        query = sa.select(marks.c.mark, marks.c.item).where(marks.c.time.between(since, until))
-        rows = where_in(self._connection, query.order_by(*marks.c), marks.c.mark, wanted)
+        rows = where_in(
+            self._connection, _BEARERS_WITHIN, marks.c.mark, wanted, since=since, until=until
+        )
         members = self.members({row.item for row in rows})
         found = defaultdict(list)
         for mark, id_ in rows:
@@ -138,12 +149,11 @@ class Items:
 
     def take_out(self, ids: Iterable[str]) -> list[Arrival]:
         """Remove items and their reprints, and return them as if they were arriving again."""
-        rows = {row.id: row for row in self._by_id(items, items.select(), ids)}
-        query = sa.select(items.c.id, items.c.reprint_of).where(~_ORIGINAL)
+        rows = {row.id: row for row in self._by_id(items, _WHOLE, ids)}
         events = {row.event for row in rows.values() if not row.reprint_of}
-        near = where_in(self._connection, query, items.c.event, events)
+        near = where_in(self._connection, _COPIES, items.c.event, events)
         copies = {id_ for id_, original in near if original in rows}
-        rows |= {row.id: row for row in self._by_id(items, items.select(), copies - rows.keys())}
+        rows |= {row.id: row for row in self._by_id(items, _WHOLE, copies - rows.keys())}
         taken = []
         for row in rows.values():
             item = Item(**{name: getattr(row, name) for name in _FIELDS})

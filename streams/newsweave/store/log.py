@@ -9,24 +9,33 @@ import sqlalchemy as sa
 from newsweave.keys import key
 from newsweave.records import timestamp
 from newsweave.store import statements
+from newsweave.store.locks import lock_desks
 from newsweave.store.schema import desks, quotes, updates
 
 Update = dict[str, Any]
 
+_PROGRESS = sa.select(*desks.c["seq", "clock", "linked"]).where(
+    desks.c.name == sa.bindparam("desk")
+)
+_QUOTING = sa.select(quotes.c.seq)
+_UPDATES = sa.select(*updates.c["seq", "body"]).where(updates.c.desk == sa.bindparam("desk"))
+
 
 class Log:
     def __init__(self, connection: sa.Connection, desk: str) -> None:
-        """Take the desk's row lock. Numbers given out under it have no gaps."""
+        """Take the desk's lock. Numbers given out under it have no gaps."""
+        lock_desks(connection, [desk])
         self._connection = connection
         self._desk = desk
-        query = sa.select(desks.c.seq, desks.c.clock).where(desks.c.name == desk).with_for_update()
-        row = connection.execute(query).first()
+        row = connection.execute(_PROGRESS, {"desk": desk}).first()
         if row is None:
-            connection.execute(desks.insert().values(name=desk, seq=0, clock=0))
+            connection.execute(desks.insert().values(name=desk, seq=0, clock=0, linked=0))
         self.seq: int = row.seq if row else 0
         self._clock: int = row.clock if row else 0
+        self.linked: int = row.linked if row else 0
+        """The last update that linking wrote. Those after it changed only words."""
 
-    def append(self, batch: Sequence[Update], time: int | None) -> None:
+    def append(self, batch: Sequence[Update], time: int | None, *, linked: bool = False) -> None:
         """Number the updates. Their time is that of the newest item so far, not the wall's."""
         self._clock = max(self._clock, time or 0)
         stamp, rows, quoted = timestamp(self._clock), [], []
@@ -37,15 +46,22 @@ class Log:
             quoted += [{"item": key(self._desk, id_), "seq": self.seq} for id_ in _quoted(update)]
         statements.insert(self._connection, updates, rows)
         statements.insert(self._connection, quotes, quoted)
-        progress = {"name": self._desk, "seq": self.seq, "clock": self._clock}
-        statements.update(self._connection, desks, [progress], "name")
+        if linked:
+            self.linked = self.seq
+        progress = {"seq": self.seq, "clock": self._clock, "linked": self.linked}
+        statements.update(self._connection, desks, [{"name": self._desk, **progress}], "name")
+
+    def events_after(self, seq: int) -> set[str]:
+        """The events that later updates are about."""
+        query = _UPDATES.where(updates.c.seq > seq).execution_options(yield_per=2000)
+        rows = self._connection.execute(query, {"desk": self._desk})
+        return {event for _, body in rows if (event := orjson.loads(body)["event"])}
 
     def forget(self, ids: Collection[str]) -> None:
         """Take these items' words out of past updates. Their ids stay, so the log still replays."""
         keys = [key(self._desk, id_) for id_ in ids]
-        found = statements.where_in(self._connection, sa.select(quotes.c.seq), quotes.c.item, keys)
-        query = updates.select().where(updates.c.desk == self._desk)
-        rows = statements.where_in(self._connection, query, updates.c.seq, {r.seq for r in found})
+        seqs = [r.seq for r in statements.where_in(self._connection, _QUOTING, quotes.c.item, keys)]
+        rows = statements.where_in(self._connection, _UPDATES, updates.c.seq, seqs, desk=self._desk)
         scrubbed = [
             {"desk": self._desk, "seq": row.seq, "body": _without(row.body, set(ids))}
             for row in rows

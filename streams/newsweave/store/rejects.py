@@ -13,6 +13,11 @@ from newsweave.store.schema import rejects
 from newsweave.store.views import item_name
 
 
+def desks_of(desk: str, batch: Sequence[Reject]) -> set[str]:
+    """Those to lock before keeping these, so that no deletion passes them by."""
+    return {desk, *(found[0] for one in batch if (found := owner(one, desk)))}
+
+
 def keep(connection: sa.Connection, desk: str, batch: Sequence[Reject]) -> None:
     """The same reject from the same place is kept once, and one of a deleted item not at all."""
     fresh = {key(desk, one.origin, one.reason, one.payload): one for one in batch}

@@ -1,7 +1,11 @@
-"""The tables. A change here needs a migration, and a test checks that the two agree."""
+"""The tables. A change here needs a migration, and a test checks that the two agree.
+
+On PostgreSQL the migrations give all text the collation "C", so that it sorts as in SQLite.
+"""
 
 from typing import Any
 
+import orjson
 from sqlalchemy import (
     JSON,
     BigInteger,
@@ -14,11 +18,17 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
+    text,
 )
 
 REVISION = "0002"
 
 metadata = MetaData()
+
+JSON_CODEC: dict[str, Any] = {
+    "json_serializer": lambda value: orjson.dumps(value).decode(),
+    "json_deserializer": orjson.loads,
+}
 
 # SQLite numbers rows by itself only for a key declared as INTEGER, which there has 64 bits.
 _Serial = BigInteger().with_variant(Integer, "sqlite")
@@ -41,6 +51,20 @@ desks = Table(
     _key("name", Text),
     _required("seq", BigInteger),
     _required("clock", BigInteger),
+    # The last update that linking wrote. Those after it changed only words.
+    _required("linked", BigInteger),
+)
+
+leases = Table(
+    "leases",
+    metadata,
+    _key("name", Text),
+    _required("number", Integer),
+    _required("mark", Integer),
+)
+
+outbox = Table(
+    "outbox", metadata, _key("topic", Text), _key("desk", Text), _required("seq", BigInteger)
 )
 
 items = Table(
@@ -120,8 +144,8 @@ events = Table(
     Column("notes", _Json),
     Index("events_by_story", "story", "last"),
     Index("events_in_order", "story", "first"),
-    Index("events_by_time", "desk", "last"),
-    Index("events_due", "desk", "due"),
+    Index("events_by_time", "desk", "last", "id"),
+    Index("events_due", "desk", sqlite_where=text("due = 1"), postgresql_where=text("due")),
 )
 
 stories = Table(
@@ -163,7 +187,15 @@ rejects = Table(
 )
 
 # What the poller knows of each feed: its validators, when it is next due, and its health.
-feeds = Table("feeds", metadata, _key("desk", Text), _key("url", Text), _required("state", _Json))
+feeds = Table(
+    "feeds",
+    metadata,
+    _key("desk", Text),
+    # An address can be longer than PostgreSQL can index.
+    _key("digest", BigInteger),
+    _required("url", Text),
+    _required("state", _Json),
+)
 
 webhooks = Table(
     "webhooks",

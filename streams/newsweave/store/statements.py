@@ -1,55 +1,141 @@
-"""Reads and writes many rows at once."""
+"""Reads and writes many rows at once, in the way that is quickest for each database.
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+SQLite takes a row at a time at little cost. PostgreSQL is sent whole columns.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
+from operator import itemgetter
 from typing import Any
 
+import orjson
 import sqlalchemy as sa
 
 Row = Any
 """A row whose columns are read by name. SQLAlchemy Core cannot type those."""
+Rows = Sequence[Mapping[str, Any]]
 
 _VALUES_A_STATEMENT = 5000
-"""SQLite and PostgreSQL each take about 32,000 parameters at most."""
+"""SQLite takes about 32,000 parameters at most."""
+
+_POSTGRES_TYPES: dict[type, str] = {
+    sa.BigInteger: "int8",
+    sa.Boolean: "bool",
+    sa.Double: "float8",
+    sa.Integer: "int4",
+    sa.JSON: "json",
+    sa.LargeBinary: "bytea",
+    sa.Text: "text",
+}
 
 
-def _chunks(values: Iterable[Any]) -> Iterator[list[Any]]:
-    ordered = sorted(values)
-    for start in range(0, len(ordered), _VALUES_A_STATEMENT):
-        yield ordered[start : start + _VALUES_A_STATEMENT]
+def on_sqlite(connection: sa.Connection) -> bool:
+    return connection.dialect.name == "sqlite"
 
 
 def where_in(
-    connection: sa.Connection, query: Any, column: sa.ColumnElement[Any], values: Iterable[Any]
+    connection: sa.Connection,
+    query: Any,
+    column: sa.ColumnElement[Any],
+    values: Iterable[Any],
+    **parameters: object,
 ) -> list[Row]:
-    """The rows of `query` whose `column` is among `values`."""
-    query = query.where(column.in_(sa.bindparam("wanted", expanding=True)))
-    return [
-        row for chunk in _chunks(values) for row in connection.execute(query, {"wanted": chunk})
-    ]
+    """The rows of `query` whose `column` is among `values`.
+
+    Its order holds only among the rows of one value. A query that is built once, with
+    `parameters` for what varies, is much cheaper to run than one that is built for each call.
+    """
+    if not on_sqlite(connection):
+        return for_each(connection, query, column, values, **parameters)
+    ordered, rows = sorted(set(values)), list[Row]()
+    for start in range(0, len(ordered), _VALUES_A_STATEMENT):
+        wanted = ordered[start : start + _VALUES_A_STATEMENT]
+        rows += connection.execute(_among(query, column), {"wanted": wanted, **parameters}).all()
+    return rows
 
 
-def insert(connection: sa.Connection, table: sa.Table, rows: Sequence[Mapping[str, Any]]) -> None:
-    if rows:
+def for_each(
+    connection: sa.Connection,
+    query: Any,
+    column: sa.ColumnElement[Any],
+    values: Iterable[Any],
+    **parameters: object,
+) -> list[Row]:
+    """As `where_in`, for a query whose limit applies to each value."""
+    if not (ordered := sorted(set(values))):
+        return []
+    if on_sqlite(connection):
+        query = _equal(query, column)
+        each = (connection.execute(query, {"wanted": one, **parameters}) for one in ordered)
+        return [row for result in each for row in result.all()]
+    return list(
+        connection.execute(_lateral(query, column), {"wanted": ordered, **parameters}).all()
+    )
+
+
+@lru_cache(256)
+def _among(query: Any, column: sa.ColumnElement[Any]) -> Any:
+    return query.where(column.in_(sa.bindparam("wanted", expanding=True)))
+
+
+@lru_cache(256)
+def _equal(query: Any, column: sa.ColumnElement[Any]) -> Any:
+    return query.where(column == sa.bindparam("wanted"))
+
+
+@lru_cache(256)
+def _lateral(query: Any, column: sa.ColumnElement[Any]) -> Any:
+    """One look-up a value. Given `= ANY`, the planner may read all of a desk it thinks small."""
+    values = sa.bindparam("wanted", type_=sa.ARRAY(column.type))
+    wanted = sa.func.unnest(values).table_valued("value").render_derived()
+    # The offset keeps the planner from turning this into a join.
+    found = query.where(column == wanted.c.value).offset(sa.literal_column("0")).lateral()
+    return sa.select(found).select_from(wanted).join(found, sa.true())
+
+
+def insert(connection: sa.Connection, table: sa.Table, rows: Rows) -> None:
+    if not rows:
+        return
+    if on_sqlite(connection):
         connection.execute(table.insert(), rows)
+    else:
+        _copy(connection, table, rows)
 
 
-def update(
-    connection: sa.Connection, table: sa.Table, rows: Sequence[Mapping[str, Any]], *keys: str
-) -> None:
+def upsert(connection: sa.Connection, table: sa.Table) -> Any:
+    """An insert that has `on_conflict_do_update` and `on_conflict_do_nothing`."""
+    if on_sqlite(connection):
+        from sqlalchemy.dialects import sqlite
+
+        return sqlite.insert(table)
+    from sqlalchemy.dialects import postgresql
+
+    return postgresql.insert(table)
+
+
+def update(connection: sa.Connection, table: sa.Table, rows: Rows, *keys: str) -> None:
     """Set the columns that the rows name, finding each by its `keys`. Rows may differ in shape."""
-    statement = table.update().where(*_matching(table, keys))
-    shapes: dict[tuple[str, ...], list[dict[str, Any]]] = {}
+    shapes: dict[tuple[str, ...], list[Mapping[str, Any]]] = {}
     for row in rows:
-        shapes.setdefault(tuple(row), []).append(_keyed(row, keys))
-    for alike in shapes.values():
-        connection.execute(statement, alike)
+        shapes.setdefault(tuple(row), []).append(row)
+    for names, alike in shapes.items():
+        if on_sqlite(connection):
+            statement = table.update().where(*_matching(table, keys))
+            connection.execute(statement, [_keyed(row, keys) for row in alike])
+        else:
+            changes = ", ".join(f'"{name}" = given."{name}"' for name in names if name not in keys)
+            _joined(connection, f"UPDATE {table.name} SET {changes} FROM", table, alike, keys)
 
 
-def delete(connection: sa.Connection, table: sa.Table, rows: Sequence[Mapping[str, Any]]) -> None:
-    if rows:
-        keys = tuple(rows[0])
+def delete(connection: sa.Connection, table: sa.Table, rows: Rows) -> None:
+    if not rows:
+        return
+    keys = tuple(rows[0])
+    if on_sqlite(connection):
         statement = table.delete().where(*_matching(table, keys))
         connection.execute(statement, [_keyed(row, keys) for row in rows])
+    else:
+        _joined(connection, f"DELETE FROM {table.name} USING", table, rows, keys)
 
 
 def _matching(table: sa.Table, keys: Sequence[str]) -> list[sa.ColumnElement[bool]]:
@@ -61,3 +147,43 @@ def _keyed(row: Mapping[str, Any], keys: Sequence[str]) -> dict[str, Any]:
     for key in keys:
         values[f"with_{key}"] = values.pop(key)
     return values
+
+
+def _columns(table: sa.Table, rows: Rows) -> tuple[list[str], list[str], list[list[Any]]]:
+    """The names, PostgreSQL types and values of the columns that the first row has."""
+    names = list(rows[0])
+    types = [_POSTGRES_TYPES[type(table.c[name].type)] for name in names]
+    columns = [list(map(itemgetter(name), rows)) for name in names]
+    for at, type_ in enumerate(types):
+        if convert := {"json": _json, "float8": float}.get(type_):
+            columns[at] = [None if value is None else convert(value) for value in columns[at]]
+    return names, types, columns
+
+
+def _json(value: object) -> str:
+    return orjson.dumps(value).decode()
+
+
+def _copy(connection: sa.Connection, table: sa.Table, rows: Rows) -> None:
+    names, types, columns = _columns(table, rows)
+    statement = f"COPY {table.name} ({_quoted(names)}) FROM STDIN (FORMAT binary)"
+    with connection.connection.cursor() as cursor, cursor.copy(statement) as copy:  # type: ignore[attr-defined]
+        # In binary, JSON is sent just as text is.
+        copy.set_types(["text" if type_ == "json" else type_ for type_ in types])
+        for row in zip(*columns, strict=True):
+            copy.write_row(row)
+
+
+def _joined(
+    connection: sa.Connection, start: str, table: sa.Table, rows: Rows, keys: Sequence[str]
+) -> None:
+    names, types, columns = _columns(table, rows)
+    arrays = ", ".join(f"%b::{type_}[]" for type_ in types)
+    same = " AND ".join(f'{table.name}."{key}" = given."{key}"' for key in keys)
+    connection.exec_driver_sql(
+        f"{start} unnest({arrays}) AS given({_quoted(names)}) WHERE {same}", tuple(columns)
+    )
+
+
+def _quoted(names: Iterable[str]) -> str:
+    return ", ".join(f'"{name}"' for name in names)

@@ -108,9 +108,9 @@ class Views:
     def all_items(self) -> Iterator[View]:
         # Sorting the numbers alone keeps the texts out of the sort.
         rows = self._stream(items, sa.select(items.c.number), "published", "id")
-        query = _ITEMS.order_by(items.c.published, items.c.id)
         while page := [row.number for _, row in zip(range(200), rows, strict=False)]:
-            yield from map(_item, where_in(self._connection, query, items.c.number, page))
+            found = where_in(self._connection, _ITEMS, items.c.number, page)
+            yield from map(_item, sorted(found, key=lambda row: (row.published, row.id)))
 
     def all_events(self) -> Iterator[View]:
         for row in self._stream(events, _EVENTS, "first", "id"):

@@ -4,11 +4,12 @@ import sqlalchemy as sa
 from alembic import op
 
 from newsweave.search import fts5, index, tsvector
-from newsweave.search.entries import on_sqlite
+from newsweave.store.statements import on_sqlite
 
 revision = "0002"
 down_revision = "0001"
 
+_Text = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
 _KEY = "(published + 17179869184) * 268435456 + number % 268435456"
 _STORED = sa.text(
     "SELECT number, desk, id, published, outlet, language, stance, title, profile, text "
@@ -22,7 +23,7 @@ def upgrade() -> None:
         "search_entries",
         sa.Column("number", sa.BigInteger().with_variant(sa.Integer, "sqlite"), primary_key=True),
         sa.Column("item", sa.BigInteger(), nullable=False),
-        sa.Column("desk", sa.Text(), nullable=False),
+        sa.Column("desk", _Text, nullable=False),
         sa.Column("published", sa.BigInteger(), nullable=False),
         sa.Column("key", sa.BigInteger(), sa.Computed(_KEY, persisted=True)),
         sa.Column("sketch", sa.LargeBinary(), nullable=False),

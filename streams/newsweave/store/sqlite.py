@@ -1,0 +1,94 @@
+"""A store in one file."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from pathlib import Path
+from sqlite3 import Connection as SqliteConnection
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy import exc
+
+from newsweave.errors import RecordError, StoreError
+from newsweave.store import schema
+
+FILE = "newsweave.db"
+
+_PRAGMAS = (
+    "journal_mode = WAL",
+    # A commit is on the disk before it returns, so it outlives a power cut as well as a crash.
+    "synchronous = FULL",
+    "secure_delete = ON",
+    "cache_size = -64000",
+    "wal_autocheckpoint = 8000",
+)
+
+
+class Sqlite:
+    def __init__(self, directory: Path, writer: bool, held: ExitStack) -> None:
+        self.place = str(directory)
+        self.option = "another directory with --data"
+        self._turn = threading.Lock()
+        self.exists = writer or (directory / FILE).is_file()
+        if writer:
+            self._lock(directory, held)
+        self._engine = _engine(directory / FILE)
+        held.callback(self._engine.dispose)
+
+    @contextmanager
+    def reading(self) -> Iterator[sa.Connection]:
+        try:
+            with self._engine.begin() as connection:
+                yield connection
+        except (exc.DataError, exc.IntegrityError) as error:
+            raise RecordError(f"the store refuses the record: {error.orig}") from error
+        except (exc.DatabaseError, exc.TimeoutError) as error:
+            cause = getattr(error, "orig", error)
+            raise StoreError(f"cannot use the store in {self.place}: {cause}") from error
+
+    @contextmanager
+    def writing(self) -> Iterator[sa.Connection]:
+        with self._turn, self.reading() as connection:
+            yield connection
+
+    def statement(self) -> AbstractContextManager[sa.Connection]:
+        return self.writing()
+
+    def migrating(self) -> AbstractContextManager[sa.Connection]:
+        return self.writing()
+
+    def scrub(self) -> None:
+        """Empty the write-ahead log, which still has the old pages of what was deleted."""
+        with self._turn, closing(self._engine.raw_connection()) as connection:
+            connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def _lock(self, directory: Path, held: ExitStack) -> None:
+        from filelock import FileLock, Timeout
+
+        try:
+            held.enter_context(FileLock(directory / "writer.lock", blocking=False))
+        except Timeout:
+            raise StoreError(
+                f"another newsweave process is writing to {directory}. "
+                f"Wait for it to finish, or name {self.option}."
+            ) from None
+        except OSError as error:
+            raise StoreError(f"cannot write to {directory}: {error.strerror}") from error
+
+
+def _engine(path: Path) -> sa.Engine:
+    engine = sa.create_engine(sa.URL.create("sqlite", database=str(path)), **schema.JSON_CODEC)
+
+    @sa.event.listens_for(engine, "connect")
+    def configure(connection: SqliteConnection, _: Any) -> None:
+        # The driver would begin only at the first write, leaving reads and schema changes outside.
+        connection.isolation_level = None
+        for pragma in _PRAGMAS:
+            connection.execute(f"PRAGMA {pragma}")
+
+    @sa.event.listens_for(engine, "begin")
+    def begin(connection: sa.Connection) -> None:
+        connection.exec_driver_sql("BEGIN")
+
+    return engine
