@@ -61,19 +61,19 @@ class Digest:
     summary: list[Sentence]
     notes: list[Sentence]
     """The runners-up too, so that the next revision need not read the event's items again."""
+    central: set[str]
+    """The candidates' texts that are not strays."""
 
 
 def summarise(candidates: Sequence[Sentence], event: Profile, standing: str | None) -> Digest:
     """`candidates` are the last digest's notes and the new items' sentences, and not empty."""
-    weight = dict(zip((event.terms >> 2).tolist(), event.weights.tolist(), strict=True))
+    weight = _weights(event)
     notes = _pool(candidates)
     outdated = _outdated(notes)
 
     def worth(note: Sentence) -> float:
-        wording = _wording(note["text"])
-        central = sum(weight.get(term, 0.0) for term in sorted(wording.terms)) + 1e-3
-        toll = 0.3 if note["text"] in outdated else 1.3 if wording.tolls else 1.0
-        return central * wording.form * toll * _BY_PLACE[note["place"]] * note["substance"]
+        toll = 0.3 if note["text"] in outdated else 1.3 if _wording(note["text"]).tolls else 1.0
+        return _worth(note["text"], weight) * toll * _BY_PLACE[note["place"]] * note["substance"]
 
     worths = {note["text"]: worth(note) for note in notes}
     notes.sort(key=lambda note: -worths[note["text"]])
@@ -93,7 +93,32 @@ def summarise(candidates: Sequence[Sentence], event: Profile, standing: str | No
     lead, *rest = distinct(current or notes, SUMMARY_SENTENCES)
     summary = [lead, *sorted(rest, key=lambda note: (note["time"], note["place"]))]
     kept = {note["text"]: note for note in (best, *summary, *titles[:2], *notes)}
-    return Digest(headline, [cited(note) for note in summary], list(kept.values())[:KEPT_NOTES])
+    central = {note["text"] for note in current}
+    return Digest(headline, list(map(cited, summary)), list(kept.values())[:KEPT_NOTES], central)
+
+
+def title(
+    headlines: Sequence[tuple[Sentence, int]], story: Profile, standing: str | None
+) -> Sentence:
+    """Of its events' headlines, each with its count of sources, the best for a whole story."""
+    weight = _weights(story)
+
+    def worth(offer: tuple[Sentence, int]) -> float:
+        text, sources = offer[0]["text"], offer[1]
+        return (
+            _worth(text, weight) * math.pow(sources, 0.25) * (INCUMBENCY if text == standing else 1)
+        )
+
+    return max(headlines, key=worth)[0]
+
+
+def _weights(group: Profile) -> dict[int, float]:
+    return dict(zip((group.terms >> 2).tolist(), group.weights.tolist(), strict=True))
+
+
+def _worth(text: str, weight: dict[int, float]) -> float:
+    wording = _wording(text)
+    return (sum(weight.get(term, 0.0) for term in sorted(wording.terms)) + 1e-3) * wording.form
 
 
 def cited(note: Sentence) -> Sentence:

@@ -48,6 +48,8 @@ _WEAKNESSES = [
     (re.compile(r"\b(?:I|[Ww]e|[Mm]y|[Oo]ur|[Yy]our?)\b"), 0.75),
     (re.compile(r"[A-Z]{4,}\W+[A-Z]{2,}\W+[A-Z]{3,}"), 0.7),
     (re.compile(r"(?i)[\[(](?:video|photos?|pics?)"), 0.7),
+    (re.compile(r"(?i)^(?:the |top )?\d+ (?:\w+ )?(?:things|ways|reasons|facts|tips)\b"), 0.5),
+    (re.compile(r"(?i)\b(?:please|pls)\b|^(?:how|why|what|watch)\b"), 0.7),
     (re.compile(r"[#@]\w"), 0.85),
     (re.compile(r"[#@]\w.*[#@]\w.*[#@]\w"), 0.7),
 ]

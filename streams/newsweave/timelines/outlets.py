@@ -9,6 +9,9 @@ MOST_SOURCES = 1000
 """An event stops counting here. The rank is logarithmic, so more would hardly move it."""
 HALF_LIFE = 12 * 3600
 """A source counts half as much for each such time since it last reported on the story."""
+STATURE = 0.5
+"""The power of a story's total of sources in its rank. It keeps a stray post, however fresh, below
+a big story on a quiet day."""
 
 BYTES_EACH = 4
 
@@ -30,4 +33,5 @@ def standing(events: Sequence[tuple[int, bytes]]) -> tuple[int, float | None]:
         latest.update(dict.fromkeys(np.frombuffer(packed, "<u4").tolist(), time))
     if not latest:
         return 0, None
-    return len(latest), float(np.logaddexp2.reduce(np.array(list(latest.values())) / HALF_LIFE))
+    recent = np.logaddexp2.reduce(np.array(list(latest.values())) / HALF_LIFE)
+    return len(latest), float(recent + STATURE * np.log2(len(latest)))

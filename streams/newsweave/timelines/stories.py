@@ -9,7 +9,7 @@ from newsweave.store.groups import Groups
 from newsweave.store.statements import Row
 from newsweave.timelines import outlets
 from newsweave.timelines.events import Revision, group_columns
-from newsweave_models.summaries.extractive import distinct
+from newsweave_models.summaries.extractive import distinct, title
 
 SUMMARY_EVENTS = 4
 NOTABLE = 0.1
@@ -25,6 +25,9 @@ def revise_stories(groups: Groups, linked: Linked, touched: Iterable[str]) -> di
         events[event.story].append(event)
     speakers = {id_: _speakers(events[id_]) for id_ in ids}
     words = groups.words_of({event for each in speakers.values() for event in each})
+    whole = nodes | groups.groups(
+        "story", [s for s in ids if len(speakers[s]) > 1 and s not in nodes]
+    )
 
     revisions = {}
     for id_ in ids:
@@ -38,8 +41,16 @@ def revise_stories(groups: Groups, linked: Linked, touched: Iterable[str]) -> di
             "sources": sources,
             "rank": rank,
         }
+        sizes = {event.id: event.sources for event in own}
         spoken = [words[event] for event in speakers[id_] if words[event].headline]
-        revisions[id_] = Revision(columns | _describe(spoken), before.get(id_))
+        columns |= _describe(spoken)
+        if len(spoken) > 1:
+            standing = before[id_].headline if id_ in before else None
+            headlines = [(event.headline, sizes[event.id]) for event in spoken]
+            columns["headline"] = title(
+                headlines, whole[id_].profile, standing and standing["text"]
+            )
+        revisions[id_] = Revision(columns, before.get(id_))
     return revisions
 
 

@@ -11,6 +11,8 @@ from newsweave_models.summaries.extractive import cited, summarise
 CENTRAL_ITEMS = 4
 LATEST_DEVELOPMENTS = 3
 """Of the items that join in one batch, these few offer their sentences."""
+SURELY_A_REPORT = 0.75
+"""The least substance of a "latest" line. One post says it alone, so it must not be a remark."""
 
 
 def offering(
@@ -36,8 +38,11 @@ def reworded(row: Row | None, profile: Profile, members: list[Member]) -> dict[s
     digest = summarise(candidates, profile, row.headline["text"] if row and row.headline else None)
     latest = row.latest if row else None
     for one, sentences in offered:
-        if one.role == "development" and (latest is None or one.time >= latest["time"]):
-            latest = cited(sentences[0])
+        # A stray is new in every word, and so passes for a development.
+        fit = [sentence for sentence in sentences if sentence["text"] in digest.central]
+        is_news = one.role == "development" and one.substance >= SURELY_A_REPORT
+        if fit and is_news and (latest is None or one.time >= latest["time"]):
+            latest = cited(fit[0])
     return {
         "headline": digest.headline,
         "summary": digest.summary,
