@@ -38,6 +38,14 @@ class Item(BaseModel):
     desk: str | None = None
 
 
+class Deletion(BaseModel):
+    """A notice that an item must be forgotten."""
+
+    action: Literal["delete"]
+    id: str | int
+    desk: str | None = None
+
+
 class StoredItem(BaseModel):
     id: str
     desk: str
@@ -169,10 +177,14 @@ class DeadLetter(Refusal):
     """A record that could not be used."""
 
     payload: str
+    payload_base64: str | None = Field(None, description="The message, if `payload` is not exact.")
+    truncated: bool = Field(False, description="Whether `payload` is only its start.")
+    desk: str | None = None
 
 
-class ListedReject(DeadLetter):
+class ListedReject(Refusal):
     id: str
+    payload: str
 
 
 class Rejects(BaseModel):
@@ -247,3 +259,16 @@ class Problem(BaseModel):
     title: str
     status: int
     detail: str
+
+
+RECORDS: dict[str, type[BaseModel]] = {
+    "item": Item,
+    "deletion": Deletion,
+    "update": Update,
+    "dead-letter": DeadLetter,
+}
+
+
+def json_schema(record: str) -> dict[str, Any]:
+    dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    return dialect | RECORDS[record].model_json_schema()

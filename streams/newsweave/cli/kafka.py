@@ -34,7 +34,7 @@ def worker(
     ],
     kafka: Kafka = None,
     topic_prefix: Prefix = None,
-    database: str | None = None,
+    database: options.Database = None,
     data: options.Data = None,
     desk: options.Desk = None,
     host: options.Host = None,

@@ -5,11 +5,11 @@ import logging
 import tempfile
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar, cast
 
 import faust
 
-from newsweave.cluster.consuming import Consumer, Fetch
+from newsweave.cluster.consuming import FAUST_LOG, Consumer, Fetch
 from newsweave.cluster.topics import Topics, connection
 from newsweave.errors import BrokerError, StoreError
 from newsweave.settings import Settings
@@ -26,12 +26,12 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 
-class _App(faust.App):  # type: ignore[misc]
+class _App(faust.App):
+    logger = FAUST_LOG
     connection: dict[str, Any]
-    stream_is_idle = True
 
     def _new_consumer(self) -> Any:
-        self.transport.Consumer = Consumer
+        self.transport.Consumer = Consumer  # type: ignore[misc]
         return super()._new_consumer()
 
     def _create_directories(self) -> None:
@@ -64,20 +64,21 @@ class Agent:
         return bool(self._app.consumer_generation_id)
 
     async def _work(self, stream: Any) -> None:
+        consumer = cast(Consumer, self._app.consumer)
         async for _ in stream:
             async with self._busy:
-                if self._stopping or not (fetch := self._app.consumer.take()):
+                if self._stopping or not (fetch := consumer.take()):
                     continue
-                self._app.stream_is_idle = False
+                consumer.busy = True
                 try:
                     while fetch:
-                        await self._stage(self._app.consumer, fetch)
-                        fetch = None if self._stopping else self._app.consumer.take()
+                        await self._stage(consumer, fetch)
+                        fetch = None if self._stopping else consumer.take()
                 except Exception as error:
                     # Faust would restart the agent, which would go on after the failed messages.
                     self._stopping = True
                     self._failure.set_exception(error)
-                self._app.stream_is_idle = True
+                consumer.busy = False
 
     async def run(self, stop: asyncio.Event) -> None:
         serving, stopped = asyncio.create_task(self._serve()), asyncio.create_task(stop.wait())

@@ -25,6 +25,8 @@ BROKER_WAIT_SECONDS = 0.1
 """While a request waits for quiet partitions, no other goes to that broker for the busy ones."""
 
 log = logging.getLogger(__name__)
+FAUST_LOG = logging.getLogger("faust")
+"""A subclass would report each start and stop under the name of its own module."""
 
 
 @dataclass(slots=True)
@@ -36,7 +38,11 @@ class Fetch:
     """The partitions that have more, or may have."""
 
 
-class Consumer(driver.Consumer):  # type: ignore[misc]
+class Consumer(driver.Consumer):
+    logger = FAUST_LOG
+    _thread: "_Thread"
+    busy = False
+    """While the agent works it needs no notice, since it looks for the next fetch itself."""
     withheld: Collection[TopicPartition] = ()
     """Partitions not to read from for now."""
 
@@ -75,7 +81,7 @@ class Consumer(driver.Consumer):  # type: ignore[misc]
                 await asyncio.wait_for(self._taken.wait(), TICK_SECONDS)
         if not self._fetch:
             self._fetch = await self._thread.call_thread(self._thread.fetch, self.withheld)
-        if not active_partitions or not self.app.stream_is_idle:
+        if not active_partitions or self.busy:
             return {}
         tp = next(iter(active_partitions))
         # Faust passes over an offset lower than one that it has seen.
@@ -86,7 +92,9 @@ class Consumer(driver.Consumer):  # type: ignore[misc]
         return 0
 
 
-class _Thread(driver.AIOKafkaConsumerThread):  # type: ignore[misc]
+class _Thread(driver.AIOKafkaConsumerThread):
+    logger = FAUST_LOG
+    app: Any
     client: Any
 
     def _create_consumer(self, loop: asyncio.AbstractEventLoop) -> Any:

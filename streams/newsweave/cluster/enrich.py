@@ -7,7 +7,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from aiokafka import TopicPartition
 
@@ -92,7 +92,7 @@ class Enrich:
         return list(desks.values()), letters
 
     def _profiles(self, items: list[Item]) -> Iterator[tuple[float, bytes]]:
-        for batch in batches(items):
+        for batch in cast(Iterator[list[Item]], batches(items)):
             try:
                 with metrics.stage("enrich", len(batch)):
                     found = [(one.substance, one.profile.pack()) for one in self._enricher(batch)]

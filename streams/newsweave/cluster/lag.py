@@ -3,9 +3,10 @@
 import logging
 import threading
 import time
+from contextlib import suppress
 from typing import Any
 
-from kafka import TopicPartition
+from kafka import TopicPartition, errors
 from kafka.admin import OffsetSpec
 
 from newsweave.cluster.topics import Topics, admin
@@ -26,8 +27,10 @@ def watch(settings: Settings, topics: Topics) -> None:
             try:
                 with admin(settings) as client:
                     while True:
-                        for (role, topic), lag in measure(client, topics).items():
-                            metrics.LAG.labels(role, topic).set(lag)
+                        # A new cluster has no coordinator until its first consumer asks.
+                        with suppress(errors.CoordinatorNotAvailableError):
+                            for (role, topic), lag in measure(client, topics).items():
+                                metrics.LAG.labels(role, topic).set(lag)
                         metrics.KAFKA_UP.labels(settings.topic_prefix).set(1)
                         time.sleep(EVERY_SECONDS)
             except (BrokerError, OSError) as error:
@@ -41,7 +44,7 @@ def watch(settings: Settings, topics: Topics) -> None:
 def measure(client: Any, topics: Topics) -> dict[tuple[str, str], int]:
     """The messages that each role has yet to commit, by role and topic."""
     roles = {topic: role for role, read in topics.read_by.items() for topic in read}
-    committed = {}
+    committed: dict[Any, Any] = {}
     for group in map(topics.group, topics.read_by):
         committed |= client.list_group_offsets(group)[group]
     partitions = [

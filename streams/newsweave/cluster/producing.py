@@ -30,7 +30,8 @@ def send(settings: Settings, messages: Iterable[Message], dead_letters: str) -> 
 
 
 def _send(producer: Any, messages: Iterable[Message], dead_letters: str) -> list[Message]:
-    refused, waiting, size = [], [], 0
+    waiting: list[tuple[Any, Message]] = []
+    refused, size = [], 0
 
     def settle() -> None:
         producer.flush()

@@ -19,7 +19,7 @@ from newsweave.cluster.outlet import Outlet
 from newsweave.cluster.relay import Relay
 from newsweave.cluster.summarise import Summarise
 from newsweave.cluster.topics import Topics, create_missing
-from newsweave.embedded import open_enricher, open_pipeline
+from newsweave.embedded import open_pipeline
 from newsweave.errors import BrokerError, InputError, RecordError, StoreError
 from newsweave.monitoring import logs
 from newsweave.polling.lists import read_feed_list
@@ -82,7 +82,7 @@ class _Worker:
             self._pipeline.defer = "summarise" not in roles
             self._enricher = self._pipeline.enrich
         elif "enrich" in roles:
-            self._enricher = open_enricher(settings, store)
+            self._enricher = stack.enter_context(open_pipeline(settings, store)).enrich
 
     async def run(self, listener: socket.socket, stop: asyncio.Event) -> None:
         settings, roles, store = self._settings, self._roles, self._store
@@ -104,7 +104,11 @@ class _Worker:
                 poll = partial(
                     _while, partial(link.holds, settings.desk), partial(self._poll, outlet)
                 )
-                parts += map(until_stopped, (relay.run, webhooks.run, poll))
+                parts += [
+                    until_stopped(relay.run),
+                    until_stopped(webhooks.run),
+                    until_stopped(poll),
+                ]
             agents = [Agent(settings, self._topics, role, stages[role]) for role in stages]
             parts += [agent.run for agent in agents]
             parts.append(until_stopped(partial(self._get_ready, service, agents)))
