@@ -73,7 +73,7 @@ def test_ingest_killed_again_and_again_ends_as_if_it_never_was(newsweave, tmp_pa
     assert sorted(int(item["id"]) for item in items) == [0, *range(2, ITEMS)]
     assert len(rejects) == 1
     assert exported(data) == exported(tmp_path / "undisturbed")
-    assert {path.name for path in data.iterdir()} <= {FILE, "index", "writer.lock"}
+    assert {path.name for path in data.iterdir()} <= {FILE, "index", "index.lock", "writer.lock"}
 
 
 def test_the_order_of_a_dated_input_does_not_matter(newsweave, tmp_path):

@@ -1,6 +1,5 @@
-"""Runs the pipeline in this process, on a data directory."""
+"""Puts together a pipeline for this process: its models, and its index."""
 
-import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -10,14 +9,13 @@ from typing import Any
 import numpy as np
 
 from newsweave.enriching import Enricher
-from newsweave.index.edge import EdgeIndex
+from newsweave.index.opening import open_index
 from newsweave.linking.neighbours import TERM_DIMENSIONS
 from newsweave.pipeline import Pipeline
 from newsweave.records import Item, Record, Reject
 from newsweave.settings import Settings
 from newsweave.store import facts
 from newsweave.store.database import Store
-from newsweave.store.groups import every_event
 from newsweave_models.encoders import catalogue
 from newsweave_models.errors import ModelError
 from newsweave_models.informativeness import Informativeness
@@ -49,8 +47,8 @@ def batches(records: Iterable[Record], most: int = BATCH_RECORDS) -> Iterator[li
 
 
 def _recorded_encoder(store: Store) -> dict[str, Any]:
-    """A store is bound to an encoder only once it has vectors."""
-    return (facts.has_items(store) and facts.get(store, "encoder")) or {}
+    """A store is bound to an encoder once it has vectors, or workers that are about to add some."""
+    return ((store.shared or facts.has_items(store)) and facts.get(store, "encoder")) or {}
 
 
 def chosen_encoder(settings: Settings, store: Store) -> catalogue.Choice:
@@ -90,8 +88,7 @@ def refuse_other_vectors(store: Store, name: str, profiler: Profiler, multilingu
     )
 
 
-@contextmanager
-def open_pipeline(settings: Settings, store: Store) -> Iterator[Pipeline]:
+def _open_models(settings: Settings, store: Store) -> tuple[Enricher, Judge]:
     choice = chosen_encoder(settings, store)
     calibration = calibration_for(settings, choice)
     profiler = Profiler(choice.load(settings.models), calibration.multilingual)
@@ -103,27 +100,27 @@ def open_pipeline(settings: Settings, store: Store) -> Iterator[Pipeline]:
         )
     if not _recorded_encoder(store):
         used = {"name": choice.name, "multilingual": calibration.multilingual}
-        facts.put(store, "encoder", used | {"signature": profiler.signature.tolist()})
-    enrich = Enricher(profiler, Informativeness())
-    with assembled(store, enrich, calibration.scorer) as pipeline:
+        record = facts.settle if store.shared else facts.put
+        record(store, "encoder", used | {"signature": profiler.signature.tolist()})
+        # A worker that started at the same moment may have recorded another.
+        refuse_other_vectors(store, choice.name, profiler, calibration.multilingual)
+    return Enricher(profiler, Informativeness()), calibration.scorer
+
+
+def open_enricher(settings: Settings, store: Store) -> Enricher:
+    return _open_models(settings, store)[0]
+
+
+@contextmanager
+def open_pipeline(settings: Settings, store: Store) -> Iterator[Pipeline]:
+    with assembled(store, *_open_models(settings, store), settings) as pipeline:
         yield pipeline
 
 
 @contextmanager
-def assembled(store: Store, enrich: Enricher, judge: Judge) -> Iterator[Pipeline]:
-    """A pipeline whose index agrees with the store."""
-    index = EdgeIndex(
-        store.directory / "index", enrich.dimensions + TERM_DIMENSIONS, facts.get(store, "index")
-    )
-    state = None
-    try:
-        # While the index is open it matches no state, so a crash or a restored backup rebuilds it.
-        facts.put(store, "index", None)
-        if index.is_new:
-            with store.reading() as connection:
-                for desk, events in every_event(connection):
-                    index.put(desk, events)
+def assembled(
+    store: Store, enrich: Enricher, judge: Judge, settings: Settings | None = None
+) -> Iterator[Pipeline]:
+    """Its index is Qdrant Edge, unless `settings` name a server."""
+    with open_index(store, enrich.dimensions + TERM_DIMENSIONS, settings) as index:
         yield Pipeline(store, index, enrich, judge)
-        facts.put(store, "index", state := uuid.uuid4().hex)
-    finally:
-        index.close(state)

@@ -1,14 +1,18 @@
 """The pipeline, from a batch of records to one committed transaction."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, astuple, dataclass
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
 from newsweave.admission import admit
 from newsweave.enriching import Enrich, Enricher
-from newsweave.index.edge import EdgeIndex
+from newsweave.errors import StoreError
+from newsweave.index.following import catch_up
+from newsweave.index.protocol import EventIndex
 from newsweave.linking.intake import take_in
 from newsweave.linking.linker import Linked, Linker
 from newsweave.monitoring import metrics
@@ -22,6 +26,8 @@ from newsweave.store.locks import lock_desks
 from newsweave.store.log import Log, Update
 from newsweave.timelines.revision import revise
 from newsweave_models.linking.scorer import Judge
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(slots=True)
@@ -42,10 +48,18 @@ class Counts:
         return Counts(*map(sum, zip(astuple(self), astuple(other), strict=True)))
 
 
+class _Woven(NamedTuple):
+    counts: Counts
+    linked: Linked
+    updates: list[Update]
+    span: tuple[int, int] | None = None
+    """The index's watermark, and what it will be once it has these changes."""
+
+
 class Pipeline:
     """Holds no state of its own between batches: all of it is in the store."""
 
-    def __init__(self, store: Store, index: EdgeIndex, enrich: Enricher, judge: Judge) -> None:
+    def __init__(self, store: Store, index: EventIndex, enrich: Enricher, judge: Judge) -> None:
         self._store = store
         self._index = index
         self.enrich = enrich
@@ -83,14 +97,13 @@ class Pipeline:
                 desk: self._weave(connection, desk, desks[desk], enrich) for desk in sorted(desks)
             }
 
-        # The index follows the commit. If this is cut short, the next start rebuilds it.
+        # The index follows the commit. If this is cut short, the desk's next batch catches up.
         counts = Counts(rejected=sum(map(len, refused.values())))
-        for desk, (its_counts, linked, updates) in results.items():
-            with metrics.stage("index", len(linked.items)):
-                self._index.put(desk, [each.group for each in linked.events if not each.emptied])
-                self._index.remove(event.id for event, _ in linked.ended("event"))
-            metrics.count_updates(updates)
-            counts += its_counts
+        for desk, woven in results.items():
+            if woven.span:
+                self._update_index(desk, woven.linked, *woven.span)
+            metrics.count_updates(woven.updates)
+            counts += woven.counts
         metrics.count(metrics.RECORDS, asdict(counts))
         if counts.deleted:
             self._store.scrub()
@@ -98,9 +111,10 @@ class Pipeline:
 
     def _weave(
         self, connection: sa.Connection, desk: str, records: list[Item | Deletion], enrich: Enrich
-    ) -> tuple[Counts, Linked, list[Update]]:
+    ) -> _Woven:
         log, items = Log(connection, desk), Items(connection, desk)
         groups = Groups(connection, desk, log.seq, items)
+        watermark = catch_up(self._index, log, groups)
 
         # 1. Admit what the store has not seen.
         admitted = admit(records, items.known(records), items.retweets_of)
@@ -109,7 +123,7 @@ class Pipeline:
         rejects.forget(connection, desk, deleted)
         counts = Counts(admitted.new, admitted.edited, len(deleted), admitted.repeated)
         if not admitted.items and not replaced:
-            return counts, Linked.nothing(), []
+            return _Woven(counts, Linked.nothing(), [])
 
         # 2. Enrich it, and set reprints aside.
         with metrics.stage("enrich", len(admitted.items)):
@@ -125,4 +139,13 @@ class Pipeline:
             updates = revise(items, groups, intake, linked, deleted, self.defer)
             log.forget(deleted & replaced)
             log.append(updates, max((one.time for one in arrivals), default=None), linked=True)
-        return counts, linked, updates
+        return _Woven(counts, linked, updates, (watermark, log.seq))
+
+    def _update_index(self, desk: str, linked: Linked, since: int, until: int) -> None:
+        try:
+            with metrics.stage("index", len(linked.items)):
+                self._index.put(desk, [each.group for each in linked.events if not each.emptied])
+                self._index.remove([event.id for event, _ in linked.ended("event")])
+                self._index.mark(desk, since, until)
+        except StoreError as error:
+            logger.warning("a batch is stored, but is not yet in the index: %s", error)

@@ -1,20 +1,18 @@
 """Events in a Qdrant Edge shard, searched by vector, desk and time."""
 
 import shutil
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import orjson
 import qdrant_edge as edge
 
+from newsweave.errors import StoreError
+from newsweave.index.protocol import Window, event_id, on_grid, point_id, points
 from newsweave.keys import key
-from newsweave.linking.neighbours import probes
 from newsweave.linking.nodes import Node
 from newsweave_models.arrays import Floats
-
-_STEPS_A_WINDOW = 8
-"""Windows are widened to a grid. Searches with one filter then share one pass over the points."""
 
 
 class EdgeIndex:
@@ -22,90 +20,102 @@ class EdgeIndex:
 
     def __init__(self, directory: Path, dimensions: int, state: str | None) -> None:
         """Open the shard if it was closed with the store at `state`, or else start an empty one."""
-        self._mark = directory / "closed-at"
+        self._directory = directory
+        self._closed_at = directory / "closed-at"
         self._dimensions = dimensions
+        self._watermarks: dict[str, int] = {}
         shard = None
-        with suppress(Exception):  # Edge has no error type of its own.
-            if state and self._mark.read_text() == self._seal(state):
-                shard = edge.EdgeShard.load(str(directory / "shard"))
-        self.is_new = shard is None
-        if shard is None:
-            shutil.rmtree(directory, ignore_errors=True)
-            (directory / "shard").mkdir(parents=True)
-            vectors = edge.EdgeVectorParams(dimensions, edge.Distance.Dot)
-            shard = edge.EdgeShard.create(str(directory / "shard"), edge.EdgeConfig(vectors))
-            kinds = edge.PayloadSchemaType
-            for field, kind in (
-                ("desk", kinds.Keyword),
-                ("first", kinds.Float),
-                ("last", kinds.Float),
-            ):
-                shard.update(edge.UpdateOperation.create_field_index(field, kind))
-        self._shard = shard
-        self._mark.unlink(missing_ok=True)
+        with suppress(Exception):
+            seal, watermarks = orjson.loads(self._closed_at.read_bytes())
+            if state and seal == self._seal(state):
+                shard, self._watermarks = edge.EdgeShard.load(str(directory / "shard")), watermarks
+        with self._failures():
+            self._shard = self._empty_shard() if shard is None else shard
+            self._closed_at.unlink(missing_ok=True)
 
     def close(self, state: str | None) -> None:
-        """With no `state` the index is known to be behind, and the next start rebuilds it."""
-        self._shard.flush()
-        self._shard.close()
-        if state:
-            self._mark.write_text(self._seal(state))
+        """With no `state`, the next start finds an empty index."""
+        with self._failures():
+            self._shard.flush()
+            self._shard.close()
+            if state:
+                self._closed_at.write_bytes(orjson.dumps([self._seal(state), self._watermarks]))
 
-    def _seal(self, state: str) -> str:
-        """Changes if any file is lost or written to. Edge would panic, or miss points silently."""
-        shard = self._mark.with_name("shard")
-        files = {
-            path.relative_to(shard): path.stat() for path in shard.rglob("*") if path.is_file()
-        }
-        listing = sorted((str(name), at.st_size, at.st_mtime_ns) for name, at in files.items())
-        return f"{state} {self._dimensions} {key(listing)}"
+    def watermark(self, desk: str) -> int | None:
+        return self._watermarks.get(desk)
+
+    def clear(self, desk: str) -> None:
+        if desk in self._watermarks:
+            self._update(
+                edge.UpdateOperation.delete_points_by_filter(edge.Filter(must=[_in_desk(desk)]))
+            )
+        self._watermarks[desk] = 0
 
     def put(self, desk: str, events: Sequence[Node]) -> None:
-        if not events:
-            return
-        vectors = probes([event.profile for event in events]).tolist()
-        points = [
-            edge.Point(
-                _point(event.id),
-                vector,
-                {
-                    "desk": desk,
-                    "first": event.profile.tally.first,
-                    "last": event.profile.tally.last,
-                },
-            )
-            for event, vector in zip(events, vectors, strict=True)
-        ]
-        self._shard.update(edge.UpdateOperation.upsert_points(points))
+        if events:
+            every = [edge.Point(*point) for point in points(desk, events)]
+            self._update(edge.UpdateOperation.upsert_points(every))
 
-    def remove(self, events: Iterable[str]) -> None:
-        self._shard.update(edge.UpdateOperation.delete_points([_point(id_) for id_ in events]))
+    def remove(self, events: Sequence[str]) -> None:
+        if events:
+            self._update(edge.UpdateOperation.delete_points([point_id(id_) for id_ in events]))
+
+    def mark(self, desk: str, since: int, until: int) -> None:
+        if self._watermarks.get(desk, -1) >= since:
+            self._watermarks[desk] = until
 
     def search(
-        self, desk: str, probes: Floats, windows: Sequence[tuple[float, float]], limit: int
+        self, desk: str, probes: Floats, windows: Sequence[Window], limit: int
     ) -> list[list[str]]:
-        step = min(end - start for start, end in windows) / _STEPS_A_WINDOW
-        rows: defaultdict[tuple[float, float], list[int]] = defaultdict(list)
-        for row, (start, end) in enumerate(windows):
-            rows[start // step * step, (end // step + 1) * step].append(row)
         hits: list[list[str]] = [[] for _ in windows]
-        for (start, end), shared in rows.items():
+        for (start, end), rows in on_grid(windows).items():
             overlapping = edge.Filter(
                 must=[
-                    edge.FieldCondition("desk", match=edge.MatchValue(desk)),
+                    _in_desk(desk),
                     edge.FieldCondition("last", range=edge.RangeFloat(gte=start)),
                     edge.FieldCondition("first", range=edge.RangeFloat(lte=end)),
                 ]
             )
             queries = [
                 edge.QueryRequest(limit, query=edge.Query.Nearest(probe), filter=overlapping)
-                for probe in probes[shared].tolist()
+                for probe in probes[rows].tolist()
             ]
-            found = self._shard.query_batch(edge.QueryBatchRequest(queries))
-            for row, points in zip(shared, found, strict=True):
-                hits[row] = [f"e{point.id:015x}" for point in points]
+            with self._failures():
+                found = self._shard.query_batch(edge.QueryBatchRequest(queries))
+            for row, nearest in zip(rows, found, strict=True):
+                hits[row] = [event_id(point.id) for point in nearest]
         return hits
 
+    def _update(self, operation: edge.UpdateOperation) -> None:
+        with self._failures():
+            self._shard.update(operation)
 
-def _point(event: str) -> int:
-    return int(event[1:], 16)
+    def _empty_shard(self) -> edge.EdgeShard:
+        shutil.rmtree(self._directory, ignore_errors=True)
+        (self._directory / "shard").mkdir(parents=True)
+        vectors = edge.EdgeVectorParams(self._dimensions, edge.Distance.Dot)
+        shard = edge.EdgeShard.create(str(self._directory / "shard"), edge.EdgeConfig(vectors))
+        kinds = edge.PayloadSchemaType
+        for field, kind in (("desk", kinds.Keyword), ("first", kinds.Float), ("last", kinds.Float)):
+            shard.update(edge.UpdateOperation.create_field_index(field, kind))
+        return shard
+
+    def _seal(self, state: str) -> str:
+        """Changes if any file is lost or written to. Edge would panic, or miss points silently."""
+        shard = self._directory / "shard"
+        files = {
+            path.relative_to(shard): path.stat() for path in shard.rglob("*") if path.is_file()
+        }
+        listing = sorted((str(name), at.st_size, at.st_mtime_ns) for name, at in files.items())
+        return f"{state} {self._dimensions} {key(listing)}"
+
+    @contextmanager
+    def _failures(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # Edge has no error type of its own.
+            raise StoreError(f"cannot use the index in {self._directory}: {error}") from error
+
+
+def _in_desk(desk: str) -> edge.FieldCondition:
+    return edge.FieldCondition("desk", match=edge.MatchValue(desk))

@@ -12,10 +12,10 @@ from urllib.parse import urljoin
 import orjson
 
 from newsweave.errors import InputError, RecordError
-from newsweave.reading.identity import digest
+from newsweave.reading.identity import digest, is_short_enough
 from newsweave.reading.items import Reading, parse_record
 from newsweave.reading.labels import label
-from newsweave.reading.limits import MAX_FEED_BYTES, MAX_ID_CHARS
+from newsweave.reading.limits import MAX_FEED_BYTES
 from newsweave.reading.raw import Raw
 from newsweave.reading.times import AmbiguousDateError, parse_time
 from newsweave.records import Record
@@ -208,7 +208,7 @@ def _scoped(key: str, guid: str | None) -> str | None:
     if not guid:
         return None
     id_ = f"{key}:{guid}"
-    return id_ if len(id_) <= MAX_ID_CHARS else f"{key}:{digest(guid)}"
+    return id_ if is_short_enough(id_) else f"{key}:{digest(guid)}"
 
 
 def _absolute(link: object, base: str) -> str | None:

@@ -4,7 +4,7 @@ import re
 from hashlib import blake2b
 
 from newsweave.errors import RecordError
-from newsweave.reading.limits import MAX_ID_CHARS
+from newsweave.reading.limits import MAX_ID_BYTES, MAX_ID_CHARS
 from newsweave.reading.text import without_controls
 
 # 96 bits: a collision among a trillion items has odds of one in 100,000.
@@ -30,11 +30,18 @@ def stated_id(value: object, field: str = "id") -> str | None:
     else:
         raise RecordError(f"`{field}` must be a string or a number")
     text = text.strip()
-    if len(text) > MAX_ID_CHARS:
-        raise RecordError(f"`{field}` is longer than the limit of {MAX_ID_CHARS} characters")
+    if not is_short_enough(text):
+        raise RecordError(
+            f"`{field}` is longer than the limit of {MAX_ID_CHARS} characters "
+            f"or {MAX_ID_BYTES:,} bytes"
+        )
     if text.endswith(".0") and _WHOLE.fullmatch(text):
         return text[:-2]
     return None if text in _ABSENT else text
+
+
+def is_short_enough(id_: str) -> bool:
+    return len(id_) <= MAX_ID_CHARS and len(id_.encode(errors="replace")) <= MAX_ID_BYTES
 
 
 def is_rounded(id_: str) -> bool:

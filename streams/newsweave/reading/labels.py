@@ -60,7 +60,8 @@ def stated_stance(value: object) -> int | None:
 @lru_cache(maxsize=4096)
 def _clean(text: str) -> str | None:
     name = plain_line(text)
-    return None if name.lower() in _NO_LABEL else name
+    # Normalising can make a name longer.
+    return None if name.lower() in _NO_LABEL or len(name) > MAX_LABEL_CHARS else name
 
 
 @lru_cache(maxsize=64)

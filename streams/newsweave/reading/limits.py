@@ -6,8 +6,9 @@ from newsweave.errors import RecordError
 MAX_RECORD_CHARS = 5_000_000
 # A retweet of a quote with a video nests about ten deep.
 MAX_DEPTH = 100
-# At four bytes a character this still fits in a PostgreSQL index entry.
 MAX_ID_CHARS = 512
+# With the longest desk, of 800 bytes, this fits in a PostgreSQL index entry of 2,704.
+MAX_ID_BYTES = 3 * MAX_ID_CHARS
 # A feed is parsed whole, in several times its size of memory.
 MAX_FEED_BYTES = 20_000_000
 # News compresses 3 to 20 times. The tamest bomb, zeros under `gzip -1`, expands about 230 times.

@@ -44,14 +44,6 @@ def _node(row: Row) -> Node:
     return Node(id_, profile, home, {}, [(home, profile)] if home else [], reviewed)
 
 
-def every_event(connection: sa.Connection) -> Iterator[tuple[str, list[Node]]]:
-    """All live events with their desk, a page at a time."""
-    for desk in connection.scalars(sa.select(events.c.desk).distinct()).all():
-        query = _NODES["event"].where(events.c.desk == desk).execution_options(yield_per=2000)
-        for page in connection.execute(query).partitions():
-            yield desk, list(map(_node, page))
-
-
 class Groups:
     """The linker's archive, and where its results are written."""
 
@@ -64,6 +56,14 @@ class Groups:
     def groups(self, level: Level, ids: Iterable[str]) -> dict[str, Node]:
         rows = where_in(self._connection, _NODES[level], _TABLES[level].c.id, ids)
         return {node.id: node for node in sorted(map(_node, rows), key=lambda node: node.id)}
+
+    def every_event(self, page: int) -> Iterator[list[Node]]:
+        query = _NODES["event"].where(_IN_DESK).order_by(events.c.last, events.c.id)
+        rows = self._connection.execute(
+            query.execution_options(yield_per=page), {"desk": self.desk}
+        )
+        for some in rows.partitions():
+            yield list(map(_node, some))
 
     def events_due(self) -> list[str]:
         return list(self._connection.scalars(_DUE, {"desk": self.desk}))
