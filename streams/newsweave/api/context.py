@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import orjson
 from fastapi import Depends, Query, Request, Response
 
+from newsweave.monitoring.census import Census
 from newsweave.records import Record
 from newsweave.search.searcher import Searcher
 from newsweave.settings import Settings
@@ -29,6 +30,7 @@ class Service:
         self.submit = submit
         self.searcher = Searcher(settings, store)
         self.tails = Tails(store)
+        self.census = Census(settings, store)
         self.loading = False
         self.probes_only = False
         self.stop = asyncio.Event()

@@ -1,19 +1,12 @@
 """The routes that say how the service is."""
 
-from collections import Counter
-from contextlib import suppress
-
 from fastapi import APIRouter, HTTPException, Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
 from newsweave import schemas
 from newsweave.api.context import Desk, Json, Serving
 from newsweave.api.tokens import needs
-from newsweave.errors import StoreError
-from newsweave.linking.rules import LONGEST_GAP
-from newsweave.monitoring import metrics
 from newsweave.polling.poller import health
-from newsweave.store.views import live_events
 
 probes = APIRouter(tags=["health"])
 router = APIRouter(tags=["health"])
@@ -42,14 +35,7 @@ class _Metrics(Response):
 @probes.get("/metrics", response_class=_Metrics, dependencies=[needs("read")])
 def prometheus(service: Serving) -> _Metrics:
     """Prometheus metrics."""
-    # The rest are wanted most when the store is down.
-    with suppress(StoreError):
-        with service.store.reading() as connection:
-            metrics.LIVE_EVENTS.set(live_events(connection, LONGEST_GAP["event"]))
-        statuses = Counter(feed["status"] for feed in health(service.store, service.settings.desk))
-        metrics.FEEDS.clear()
-        for status, count in statuses.items():
-            metrics.FEEDS.labels(status).set(count)
+    service.census.take()
     return _Metrics(generate_latest())
 
 

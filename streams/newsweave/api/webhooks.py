@@ -12,6 +12,7 @@ from newsweave.errors import InputError, NotFoundError
 from newsweave.records import timestamp
 from newsweave.store import webhooks as saved
 from newsweave.store.views import View
+from newsweave.subscriptions.webhooks import status_of
 
 MOST_WEBHOOKS = 200
 
@@ -51,7 +52,9 @@ def remove_webhook(service: Serving, desk: Desk, id: str) -> Response:
 
 
 def _shown(hook: saved.Webhook) -> View:
-    status = "gone" if hook.retry_at is None else "failing" if hook.failures else "ok"
     retry = timestamp(int(hook.retry_at)) if hook.failures and hook.retry_at else None
     names = ("id", "url", "story", "seq", "failures", "error")
-    return {name: getattr(hook, name) for name in names} | {"status": status, "retry_at": retry}
+    return {name: getattr(hook, name) for name in names} | {
+        "status": status_of(hook),
+        "retry_at": retry,
+    }

@@ -14,6 +14,7 @@ _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 
 RECORDS = Counter("newsweave_records", "Records, by what became of them.", ["outcome"])
 UPDATES = Counter("newsweave_updates", "Updates appended to the log, by type.", ["type"])
 STAGE_RECORDS = Counter("newsweave_stage_records", "Records that passed a stage.", ["stage"])
+STAGE_FAILURES = Counter("newsweave_stage_failures", "Batches that failed in a stage.", ["stage"])
 STAGE_SECONDS = Histogram(
     "newsweave_stage_seconds", "How long a stage took over a batch.", ["stage"], buckets=_SECONDS
 )
@@ -36,6 +37,9 @@ LAG = Gauge("newsweave_consumer_lag", "Messages that a role has yet to commit.",
 # The label keeps it out of a process that does not use Kafka.
 KAFKA_UP = Gauge("newsweave_kafka_up", "Whether a worker last reached Kafka.", ["prefix"])
 FEEDS = Gauge("newsweave_feeds", "Feeds, by health.", ["status"])
+WEBHOOKS = Gauge("newsweave_webhooks", "Webhooks, by health.", ["status"])
+STORE_UP = Gauge("newsweave_store_up", "Whether the store answered this scrape in time.")
+UNSENT = Gauge("newsweave_unsent_updates", "Updates stored and not yet on Kafka.", ["topic"])
 
 # A counter that appears only with its first increase has no rate for that increase.
 for outcome in "taken", "edited", "deleted", "repeated", "rejected":
@@ -58,6 +62,6 @@ def count_updates(updates: Iterable[Mapping[str, Any]]) -> None:
 
 @contextmanager
 def stage(name: str, records: int) -> Iterator[None]:
-    with STAGE_SECONDS.labels(name).time():
+    with STAGE_SECONDS.labels(name).time(), STAGE_FAILURES.labels(name).count_exceptions():
         yield
     STAGE_RECORDS.labels(name).inc(records)

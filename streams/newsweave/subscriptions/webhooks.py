@@ -34,6 +34,10 @@ PASSED_OVER = 10_000
 log = logging.getLogger(__name__)
 
 
+def status_of(hook: Webhook) -> str:
+    return "gone" if hook.retry_at is None else "failing" if hook.failures else "ok"
+
+
 class Webhooks:
     def __init__(
         self, store: Store, tails: Tails, serves: Callable[[str], Awaitable[bool]] | None = None
