@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, contextmanager
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -86,29 +87,81 @@ def open_newsroom(enrich):
     scorer = Calibration.load(shipped(catalogue.DEFAULT)).scorer
 
     @contextmanager
-    def open_newsroom(directory, judge=scorer):
-        with Store(directory, writer=True) as store, assembled(store, enrich, judge) as pipeline:
+    def open_newsroom(directory, judge=scorer, *, url=None, shared=False, settings=None):
+        with (
+            Store(directory, writer=True, shared=shared, url=url) as store,
+            assembled(store, enrich, judge, settings) as pipeline,
+        ):
             yield Newsroom(store, pipeline)
 
     return open_newsroom
 
 
+def pytest_generate_tests(metafunc):
+    if (
+        metafunc.definition.get_closest_marker("both_databases")
+        and "dialect" in metafunc.fixturenames
+    ):
+        metafunc.parametrize("dialect", ["sqlite", "postgresql"], scope="module")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "both_databases: run on SQLite, and again on PostgreSQL")
+
+
+@pytest.fixture(scope="module")
+def dialect():
+    """The kind of database under the newsroom fixtures. See the marker `both_databases`."""
+    return "sqlite"
+
+
+@pytest.fixture(scope="session")
+def new_url(request):
+    """`new_url(dialect)` makes a database that lasts as long as its server. SQLite needs none."""
+
+    def new_url(dialect):
+        if dialect == "sqlite":
+            return None
+        postgres = request.getfixturevalue("postgres")
+        postgres.start()
+        return postgres.new_database()
+
+    return new_url
+
+
 @pytest.fixture
-def newsroom(open_newsroom, tmp_path):
-    """Its store is where the `newsweave` fixture looks by default."""
-    with open_newsroom(tmp_path / "newsweave-data") as newsroom:
+def url(dialect, new_url):
+    return new_url(dialect)
+
+
+@pytest.fixture
+def newsroom(open_newsroom, tmp_path, url):
+    """On SQLite, its store is where the `newsweave` fixture looks by default."""
+    with open_newsroom(tmp_path / "newsweave-data", url=url) as newsroom:
         yield newsroom
 
 
 @pytest.fixture(scope="session")
-def shared_newsroom(open_newsroom, tmp_path_factory):
-    with open_newsroom(tmp_path_factory.mktemp("shared")) as newsroom:
-        yield newsroom
+def shared_newsrooms(open_newsroom, tmp_path_factory, new_url):
+    with ExitStack() as stack:
+
+        @cache
+        def on(dialect):
+            directory = tmp_path_factory.mktemp("shared")
+            return stack.enter_context(open_newsroom(directory, url=new_url(dialect)))
+
+        yield on
+
+
+@pytest.fixture(scope="session")
+def shared_newsroom(shared_newsrooms):
+    return shared_newsrooms("sqlite")
 
 
 @pytest.fixture
-def desk(shared_newsroom, request):
+def desk(shared_newsrooms, dialect, request):
     """A newsroom that is only an empty desk in a shared store, and so takes no time to open."""
+    shared_newsroom = shared_newsrooms(dialect)
     return Newsroom(shared_newsroom.store, shared_newsroom.pipeline, request.node.nodeid)
 
 

@@ -35,8 +35,8 @@ def stream():
     return [*records, *edits, {"action": "delete", "id": 1}, {"id": "no words"}]
 
 
-def exported(directory, exports=("items", "events", "stories", "updates")):
-    with Store(directory) as store, store.reading() as connection:
+def exported(directory, exports=("items", "events", "stories", "updates"), url=None):
+    with Store(directory, url=url) as store, store.reading() as connection:
         return [list(getattr(Views(connection, "default"), f"all_{what}")()) for what in exports]
 
 
@@ -83,6 +83,29 @@ def test_the_order_of_a_dated_input_does_not_matter(newsweave, tmp_path):
     halves = newsweave.write(records[::2], "a"), newsweave.write(records[1::2], "b")
     newsweave("ingest", *halves, "--data", "two", env={"PYTHONHASHSEED": "2"})
     assert exported(tmp_path / "one") == exported(tmp_path / "two")
+
+
+def test_ingest_gives_the_same_on_postgresql_as_on_sqlite(newsweave, tmp_path, database):
+    # Ids that a language sorts otherwise than their bytes do, and many that share a time.
+    records = [
+        each | {"id": f"{'aB_é-Z'[int(each['id']) % 6]}{each['id']}"}
+        if each["id"] != "no words"
+        else each
+        for each in stream()
+    ]
+    posts = [
+        {"id": f"post {n}", "text": each["title"], "published": each["published"] + 600}
+        for n, each in enumerate(records[:ITEMS:5])
+    ]
+    file, environment = newsweave.write(records + posts), {"NEWSWEAVE_DATABASE": database}
+    newsweave("ingest", file, "--data", "sqlite", env=environment)
+    newsweave("ingest", file, env=environment)
+    every = ("items", "events", "stories", "updates", "rejects")
+    assert exported(tmp_path, every, database) == exported(tmp_path / "sqlite", every)
+    assert not (tmp_path / "newsweave-data" / FILE).exists()
+    for command in ["stories"], ["show", "a0"], ["search", "dockers", "--order", "newest"]:
+        on_sqlite = newsweave(*command, "--data", "sqlite").stdout
+        assert newsweave(*command, "--database", database).stdout == on_sqlite != ""
 
 
 def test_a_second_writer_is_turned_away_and_a_reader_is_not(newsroom, newsweave):

@@ -13,6 +13,8 @@ from hypothesis import strategies as st
 from newsweave.errors import NotFoundError
 from newsweave.pipeline import Counts
 
+pytestmark = pytest.mark.both_databases
+
 START = 1_400_000_000
 HOUR = 3600
 EXPORTS = ("items", "events", "stories", "updates", "rejects")
@@ -70,9 +72,10 @@ def fickle(pairs):
 
 
 @pytest.fixture(scope="module", params=[{}, {"judge": fickle}], ids=["scorer", "fickle"])
-def shared(request, open_newsroom, tmp_path_factory):
+def shared(request, open_newsroom, tmp_path_factory, dialect, new_url):
     """Making a store takes longer than an example does, so each example has desks of its own."""
-    with open_newsroom(tmp_path_factory.mktemp("store"), **request.param) as newsroom:
+    directory = tmp_path_factory.mktemp("store")
+    with open_newsroom(directory, url=new_url(dialect), **request.param) as newsroom:
         yield newsroom, count()
 
 
@@ -179,12 +182,12 @@ def check_quotations(stored, updates):
     assert {each["items"][0] for each in quoted} <= ids_of(stored)
 
 
-def test_a_batch_that_fails_leaves_nothing_behind(open_newsroom, tmp_path):
+def test_a_batch_that_fails_leaves_nothing_behind(open_newsroom, tmp_path, url):
     def judge(pairs):
         raise RuntimeError("out of order")
 
     records = [{"id": at, "title": title, "published": START} for at, title in enumerate(SUBJECTS)]
-    with open_newsroom(tmp_path, judge) as newsroom:
+    with open_newsroom(tmp_path, judge, url=url) as newsroom:
         with pytest.raises(RuntimeError):
             newsroom.feed({"id": "no words"}, *records)
         assert not any(newsroom.export(what) for what in EXPORTS)

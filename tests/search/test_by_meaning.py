@@ -2,6 +2,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+pytestmark = pytest.mark.both_databases
+
+
 TITLES = {
     "quake": "Strong earthquake shakes northern Chile",
     "cars": "Toyota recalls six million vehicles",

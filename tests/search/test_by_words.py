@@ -7,6 +7,8 @@ from hypothesis import strategies as st
 from newsweave.errors import InputError
 from newsweave.search.query import MAX_QUERY_DEPTH, And, Not, Or, Phrase, parse
 
+pytestmark = pytest.mark.both_databases
+
 
 def holds(query, fields):
     match query:

@@ -12,10 +12,7 @@ def deletion(id_):
 
 @pytest.fixture
 def on_disk(newsroom):
-    """Whether a word, or its term in the index, is in the database's files."""
-    with newsroom.store.reading() as connection:
-        if connection.dialect.name != "sqlite":
-            pytest.skip("PostgreSQL clears its files by VACUUM")
+    """Whether a word, or its term in the index, is in SQLite's files."""
 
     def on_disk(word):
         held = b"".join(path.read_bytes() for path in newsroom.store.directory.glob("*.db*"))
@@ -25,6 +22,7 @@ def on_disk(newsroom):
     return on_disk
 
 
+@pytest.mark.both_databases
 def test_edits_and_deletions_leave_the_index(newsroom, find, item):
     story = "The ferry Aurora sank off Bergen with forty people aboard"
     newsroom.feed(item(1, story, source="A"), item(2, story, 1, source="B"), item(3, "Ferry late"))
@@ -66,6 +64,7 @@ def test_a_larger_store_is_swept_in_steps_and_searched_meanwhile(newsroom, find,
     assert not on_disk("secret0")
 
 
+@pytest.mark.both_databases
 def test_the_migration_indexes_the_items_already_stored(newsroom, find, item):
     newsroom.feed(item(1, "Earthquake in Chile"), item(2, "Earthquake in Peru", desk="other"))
     with newsroom.store.writing() as connection:

@@ -4,6 +4,8 @@ from newsweave.errors import InputError
 from newsweave.search.cursors import REMEMBERED
 from newsweave.search.searcher import RANKED
 
+pytestmark = pytest.mark.both_databases
+
 
 def test_pages_reach_every_match_of_a_common_word(newsroom, find, item):
     many = RANKED + 50

@@ -8,11 +8,12 @@ from newsweave.store import schema
 from newsweave.store.database import FILE, Store
 
 
-def test_the_migrations_make_the_schema(tmp_path):
+@pytest.mark.both_databases
+def test_the_migrations_make_the_schema(tmp_path, url):
     def outside_search(name, *_):
         return not (name or "").startswith("search")
 
-    with Store(tmp_path, writer=True) as store, store.reading() as connection:
+    with Store(tmp_path, writer=True, url=url) as store, store.migrating() as connection:
         context = MigrationContext.configure(connection, opts={"include_name": outside_search})
         assert compare_metadata(context, schema.metadata) == []
         assert context.get_current_revision() == schema.REVISION
@@ -46,6 +47,7 @@ def test_reading_makes_no_store(tmp_path):
     assert not any(tmp_path.iterdir())
 
 
+@pytest.mark.both_databases
 def test_a_reader_sees_one_moment_while_the_writer_goes_on(newsroom):
     newsroom.feed({"id": "a", "title": "Ferry sinks off Valdora"})
     with newsroom.views() as views:

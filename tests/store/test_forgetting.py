@@ -6,6 +6,9 @@ import pytest
 
 from newsweave.reading.files import read_files
 from newsweave.reading.items import Reading
+from newsweave.store.schema import metadata
+
+pytestmark = pytest.mark.both_databases
 
 SECRET = "zanzibarquux"
 NO_DATE = "2014-13-45"
@@ -37,6 +40,11 @@ def traces(newsroom):
     """Where the secret can be read."""
     exports = ("items", "events", "stories", "updates", "rejects")
     found = [what for what in exports if SECRET in json.dumps(newsroom.export(what))]
+    with newsroom.store.reading() as connection:
+        for table in metadata.tables.values():
+            found += [table.name] * (
+                SECRET in repr(list(map(tuple, connection.execute(table.select()))))
+            )
     files = newsroom.store.directory.glob("newsweave.db*")
     return found + [file.name for file in files if SECRET.encode() in file.read_bytes()]
 

@@ -85,6 +85,10 @@ class Store:
         """All reads inside see one moment."""
         return self._database.reading()
 
+    def migrating(self) -> Transaction:
+        """For reading and changing the schema, which one process does at a time."""
+        return self._database.migrating()
+
     def scrub(self) -> None:
         """Clear what deleted rows have left in files, as far as the database allows."""
         self._database.scrub()
@@ -109,7 +113,7 @@ class Store:
             return
         from alembic import command, config
 
-        with self._database.migrating() as connection:
+        with self.migrating() as connection:
             # Another process may have done it meanwhile.
             if self._revision(connection) != schema.REVISION:
                 settings = config.Config(attributes={"connection": connection})

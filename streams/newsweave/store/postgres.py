@@ -107,7 +107,13 @@ class Postgres:
             ):
                 connection.exec_driver_sql(f"SET LOCAL {setting}")
             connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_MIGRATION})")
-            yield connection
+            # SQLAlchemy cannot read the catalogue's types in binary.
+            driver: Any = connection.connection.driver_connection
+            driver.cursor_factory = psycopg.Cursor
+            try:
+                yield connection
+            finally:
+                driver.cursor_factory = _BinaryCursor
 
     def scrub(self) -> None:
         """The server clears dead rows in its own time."""
