@@ -19,7 +19,7 @@ def crisis_details(dataset: public.Dataset, items: list[dict]) -> None:
     marked = [item["id"] for item in items if item["role"] == "uninformative"]
     right = sum(dataset.chatter[id_] for id_ in marked)
     precision, recall = right / len(marked), right / sum(dataset.chatter.values())
-    print(f"  uninformative: {precision:.2f} right, {recall:.2f} found")
+    print(f"  uninformative: {precision:.3f} right, {recall:.3f} found")
     stories = defaultdict(Counter)
     for item in items:
         if item["role"] != "uninformative":

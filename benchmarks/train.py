@@ -125,7 +125,7 @@ def main() -> None:
         right = sum(unseen.chatter[id_] for id_ in marked)
         wanted = sum(unseen.chatter[item.id] for item in unseen.items)
         precision, recall = right / len(marked), right / wanted
-        print(f"fold {fold}  uninformative: {precision:.2f} right, {recall:.2f} found")
+        print(f"fold {fold}  uninformative: {precision:.3f} right, {recall:.3f} found")
 
 
 if __name__ == "__main__":

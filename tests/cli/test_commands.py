@@ -112,3 +112,8 @@ def test_escapes_and_markup_in_items_stay_text_on_a_terminal(newsweave, tmp_path
     assert all(title in page for page in pages)
     for output in ingested, *pages:
         assert not any(code in output for code in ("\x1b]", "\x07", "\x1b[5m", "\x9b", "\u202e"))
+
+
+def test_a_terminal_without_an_alphabet_still_gets_the_front_page(newsweave):
+    newsweave("ingest", newsweave.write([{"title": "Café reopens in Zürich after the flood"}]))
+    assert "Caf? reopens" in newsweave("stories", env={"PYTHONIOENCODING": "ascii"}).stdout

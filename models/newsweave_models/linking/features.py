@@ -13,6 +13,8 @@ from newsweave_models.text.vocabulary import Channel
 MINUTE = 60.0
 _CACHED_PAIRS = 256
 """So many pairs of vectors fit the processor's cache."""
+FAR_NEIGHBOUR = 6
+"""Of the eight or more that are compared, this one is seldom of the same story."""
 USUAL_PLACE = 0.012
 """A place with this mean weight is named by about four items in ten of a group."""
 
@@ -28,6 +30,8 @@ class Evidence:
     """Seconds that the two would cover together."""
     reaction: NDArray[np.bool_]
     """Whether either side is wholly uninformative."""
+    crowding: NDArray[np.float64]
+    """For each profile, how like it even a far neighbour is."""
     _pair: Ints
     _term: NDArray[np.uint32]
     _product: Floats
@@ -47,7 +51,10 @@ class Evidence:
         return [terms[a : min(b, a + most)] for a, b in zip(starts, ends, strict=True)]
 
 
-def compare(profiles: Sequence[Profile], small: Ints, large: Ints) -> Evidence:
+def compare(
+    profiles: Sequence[Profile], small: Ints, large: Ints, crowding: NDArray[np.float64]
+) -> Evidence:
+    """`crowding` is that of each profile so far, from comparisons that these pairs leave out."""
     groups, pairs = len(profiles), len(small)
     tally = dict(zip(Tally._fields, np.array([p.tally for p in profiles]).T, strict=True))
     items = tally["items"]
@@ -99,6 +106,9 @@ def compare(profiles: Sequence[Profile], small: Ints, large: Ints) -> Evidence:
     likeness = (columns["meaning"] + columns["terms"]) / 2
     rival_of_small, rival_of_large = _rivals(likeness, small, large, groups)
     columns["rival of small"], columns["rival of large"] = rival_of_small, rival_of_large
+    # Where everything is about one politician, sharing his name says little.
+    crowding = np.maximum(crowding, _crowding(likeness, small, large, groups))
+    columns["crowding"] = np.maximum(crowding[small], crowding[large])
 
     first, last = tally["first"], tally["last"]
     gap = np.maximum(np.maximum(first[small] - last[large], first[large] - last[small]), 0)
@@ -117,7 +127,8 @@ def compare(profiles: Sequence[Profile], small: Ints, large: Ints) -> Evidence:
     }.items():
         columns[f"{name} of small"], columns[f"{name} of large"] = values[small], values[large]
     silent = tally["chatter"] >= items
-    return Evidence(columns, gap, span, silent[small] | silent[large], pair, terms[here], product)
+    reaction = silent[small] | silent[large]
+    return Evidence(columns, gap, span, reaction, crowding, pair, terms[here], product)
 
 
 def _matches(
@@ -140,6 +151,16 @@ def _by_channel(
 ) -> NDArray[np.floating]:
     sums = np.bincount(row * len(Channel) + (terms & 3), values, rows * len(Channel))
     return sums.astype(np.float64, copy=False).reshape(rows, len(Channel))
+
+
+def _crowding(
+    likeness: NDArray[np.floating], small: Ints, large: Ints, groups: int
+) -> NDArray[np.float64]:
+    group, value = np.concatenate([small, large]), np.tile(likeness, 2)
+    ranked = value[np.argsort(group - value / 4)]
+    counts = np.bincount(group, minlength=groups)
+    far = np.minimum(np.cumsum(counts) - counts + FAR_NEIGHBOUR - 1, len(ranked) - 1)
+    return np.where(counts >= FAR_NEIGHBOUR, ranked[far], 0.0)
 
 
 def _rivals(

@@ -1,6 +1,7 @@
 """The `newsweave` command. Each command imports what it needs when it runs, to start quickly."""
 
 import gc
+import io
 import os
 import sys
 
@@ -34,6 +35,9 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A batch makes many small objects and few cycles. Looking for cycles took a tenth of a run.
     gc.set_threshold(200_000, 20, 100)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A terminal may lack an item's alphabet. Exports are bytes, and stay exact.
+        sys.stdout.reconfigure(errors="replace")
     try:
         app(prog_name="newsweave")
     except (NewsweaveError, ModelError, OSError) as error:

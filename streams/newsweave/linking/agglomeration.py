@@ -41,7 +41,7 @@ def agglomerate(
     count = len(profiles)
     clusters = {at: Cluster(profile, [at]) for at, profile in enumerate(profiles)}
     sizes = np.array([profile.tally.items for profile in profiles])
-    homes, misses = homes.copy(), np.zeros(count)
+    homes, misses, crowding = homes.copy(), np.zeros(count), np.zeros(count)
     reasons: dict[int, Reason] = {}
     threshold, hopeless = _log_odds(np.array([rules.THRESHOLD[level], rules.HOPELESS]))
     bar = FIRST_BAR
@@ -54,11 +54,12 @@ def agglomerate(
         used, local = np.unique(np.concatenate([small, large]), return_inverse=True)
         compared = [clusters[at].profile for at in used.tolist()]
         sides = local[: len(small)], local[len(small) :]
-        pairs = Pairs(level, compared, *sides, compare(compared, *sides))
+        pairs = Pairs(level, compared, *sides, compare(compared, *sides, crowding[used]))
+        crowding[used] = pairs.evidence.crowding
 
         probability = np.where(rules.forbidden(pairs), 0, judge(pairs))
         together = (homes[small] == homes[large]) & (homes[small] > 0)
-        score = _log_odds(probability) + rules.LOYALTY * together
+        score = _log_odds(probability) + rules.LOYALTY * together + rules.leniency(pairs)
         misses[used] = 0
         np.maximum.at(misses, small, probability)
         np.maximum.at(misses, large, probability)

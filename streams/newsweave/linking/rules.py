@@ -15,6 +15,8 @@ THRESHOLD: dict[Level, float] = {"event": 0.5, "story": 0.45}
 """Missing a link costs B-cubed as much as making a wrong one, so these sit near a half."""
 LOYALTY = 0.5
 """Log-odds in favour of parts that were together staying so. It keeps items from flapping."""
+QUIET, BUSY = 0.12, 0.22
+"""The crowding of a stream of a few dozen items a day, and that from which it has no leniency."""
 HOPELESS = 0.03
 """A pair below this probability is not scored again as its sides grow."""
 
@@ -28,6 +30,15 @@ NEIGHBOURS = 8
 NEIGHBOURS_IN_BATCH = 6
 POSTS_BEFORE = 3
 """A post in a thread may share few words with the rest, so the last few are always compared."""
+
+
+def leniency(pairs: Pairs) -> NDArray[np.floating]:
+    """Log-odds in favour of one story where little else is near.
+
+    On quiet streams the scorer alone leaves stories in pieces. This evens precision and recall.
+    """
+    quietness = (BUSY - pairs.evidence.columns["crowding"]) / (BUSY - QUIET)
+    return np.clip(quietness, 0, 1) * (pairs.level == "story")
 
 
 def forbidden(pairs: Pairs) -> NDArray[np.bool_]:
