@@ -33,6 +33,8 @@ class Service:
         self.census = Census(settings, store)
         self.loading = False
         self.probes_only = False
+        self.queues = False
+        """Whether records that were submitted may still be on their way to the store."""
         self.stop = asyncio.Event()
 
     @contextmanager

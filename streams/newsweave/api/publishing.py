@@ -124,7 +124,7 @@ async def forget(service: Serving, desk: Desk, id: str) -> Response:
         with service.views(desk) as views:
             return views.heard_of(id)
 
-    if not await asyncio.to_thread(heard_of):
+    if not service.queues and not await asyncio.to_thread(heard_of):
         raise NotFoundError(f"the desk {desk} has no item with the id {id}")
     await service.submit([Deletion(desk, id)])
     return Response(status_code=204)

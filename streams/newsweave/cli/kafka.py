@@ -1,8 +1,9 @@
 """The commands that use Kafka: `worker`, `publish`, `subscribe` and `redrive`."""
 
+import os
+import signal
 import sys
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -12,7 +13,7 @@ from typer import Argument, Option
 from newsweave.cli import options
 from newsweave.cli.progress import bar
 from newsweave.errors import InputError
-from newsweave.records import Reject
+from newsweave.records import Record, Reject
 
 Kafka = Annotated[str | None, Option(metavar="HOST:PORT", help="The brokers, separated by commas.")]
 Prefix = Annotated[
@@ -50,6 +51,8 @@ def worker(
 ) -> None:
     """Run stages as workers on Kafka."""
     given = dict(locals())
+    # Starting takes some seconds, in which there is nothing to finish.
+    signal.signal(signal.SIGTERM, lambda *_: os._exit(0))
     from newsweave.cluster import worker
     from newsweave.settings import Settings
 
@@ -68,48 +71,38 @@ def publish(
 ) -> None:
     """Send the items in some files to Kafka."""
     given = dict(locals())
-    from dataclasses import replace
-
     from newsweave.cli.ingest import SHOWN_REJECTS
     from newsweave.cli.terminal import place, plain
-    from newsweave.cluster import producing
-    from newsweave.cluster.messages import Message, dead_letter, message_of
-    from newsweave.cluster.topics import create_missing
+    from newsweave.cluster.publishing import Publisher
     from newsweave.reading.files import read_files
     from newsweave.reading.ordering import TimeOrder
     from newsweave.settings import Settings
 
-    settings, counts = Settings.load(given), Counter[str]()
+    def show(reject: Reject) -> None:
+        if publisher.rejected <= SHOWN_REJECTS:
+            print(plain(f"rejected {place(reject.origin)}: {reject.reason}"), file=sys.stderr)
+
+    def counted(records: Iterable[Record]) -> Iterator[Record]:
+        for record in records:
+            yield record
+            advance(1)
+
+    settings = Settings.load(given)
     size = sum(path.stat().st_size for path in files) if all(p.is_file() for p in files) else None
     records = read_files(files, settings.reading, lambda amount: advance(amount))
-    topics = create_missing(settings)
-
-    def refuse(reject: Reject) -> Message:
-        counts["rejected"] += 1
-        if counts["rejected"] <= SHOWN_REJECTS:
-            print(plain(f"rejected {place(reject.origin)}: {reject.reason}"), file=sys.stderr)
-        return dead_letter(replace(reject, desk=settings.desk), topics)
-
-    def messages() -> Iterator[Message]:
-        # A pipe may never end, so its records go as they come.
-        for record in records if size is None else ordered:
-            counts["published"] += not isinstance(record, Reject)
-            yield refuse(record) if isinstance(record, Reject) else message_of(record, topics)
-            if size is not None:
-                advance(1)
-
+    publisher = Publisher(settings, show)
     with TimeOrder() as ordered:
         with bar("Reading", size) as advance:
-            ordered.extend(() if size is None else records)
-        with bar("Publishing", len(ordered) or None) as advance:
-            large = producing.send(settings, messages(), topics.dead_letters)
-    if large:
-        counts["published"] -= len(large)
-        reason = "it is larger than the topic's max.message.bytes"
-        rejects = (Reject({"id": (m.key or b"").decode()}, reason, m.value.decode()) for m in large)
-        producing.send(settings, map(refuse, rejects), topics.dead_letters)
-    print(f"{counts['published']} published, {counts['rejected']} rejected")
-    if counts["rejected"] and not counts["published"]:
+            if size is None:
+                # A pipe may never end, so its records go as they come.
+                publisher.publish(records)
+            else:
+                ordered.extend(records)
+        if len(ordered):
+            with bar("Publishing", len(ordered)) as advance:
+                publisher.publish(counted(ordered))
+    print(f"{publisher.published} published, {publisher.rejected} rejected")
+    if publisher.rejected and not publisher.published:
         raise InputError("no record could be read")
 
 
@@ -129,16 +122,15 @@ def subscribe(
     """Print a desk's updates from Kafka as JSON Lines, each once and in order."""
     given = dict(locals())
     from newsweave.cluster import subscribing
-    from newsweave.cluster.topics import create_missing
     from newsweave.settings import Settings
 
     settings = Settings.load(given)
-    topics = create_missing(settings)
-    topic = topics.dead_letters if dead_letters else topics.updates
-    fresh = subscribing.Fresh(settings.desk, after)
-    for page in subscribing.pages(settings, topic, group=None, from_now=from_now, to_end=to_end):
-        values = (message.value for message in page if message.value)
-        sys.stdout.buffer.writelines(v + b"\n" for v in values if dead_letters or fresh(v))
+    if dead_letters:
+        pages = subscribing.dead_letters(settings, from_now, to_end)
+    else:
+        pages = subscribing.updates(settings, after, from_now, to_end)
+    for page in pages:
+        sys.stdout.buffer.writelines(line + b"\n" for line in page)
         sys.stdout.buffer.flush()
 
 
@@ -153,10 +145,15 @@ def redrive(
     """Send dead letters through the workers again."""
     given = dict(locals())
     from newsweave.cli.terminal import place, plain
-    from newsweave.cluster import redriving
+    from newsweave.cluster.redriving import Redriver
     from newsweave.settings import Settings
 
-    sent, left = redriving.redrive(Settings.load(given), file)
-    for reject in left:
-        print(plain(f"left {place(reject.origin)}: it holds no whole message"), file=sys.stderr)
-    print(f"{sent} sent again, {len(left)} left")
+    def show(reject: Reject, why: str) -> None:
+        print(plain(f"left {place(reject.origin)}: {why}"), file=sys.stderr)
+
+    redriver = Redriver(Settings.load(given), show)
+    if file:
+        redriver.from_file(file)
+    else:
+        redriver.from_topic()
+    print(f"{redriver.sent} sent again, {redriver.left} left")

@@ -16,7 +16,7 @@ from newsweave.settings import Settings
 
 DRAIN_SECONDS = 6
 LEAVE_SECONDS = 2
-"""Together these are within the 10 s after which Docker kills."""
+"""Together these are within the worker's deadline."""
 STORE_RETRY_SECONDS = 0.5
 
 log = logging.getLogger(__name__)

@@ -36,6 +36,8 @@ class Fetch:
     messages: Mapping[TopicPartition, list[ConsumerRecord]]
     lagging: set[TopicPartition]
     """The partitions that have more, or may have."""
+    positions: dict[TopicPartition, int]
+    """Where the next fetch begins. That is past any markers of transactions, and aborted ones."""
 
 
 class Consumer(driver.Consumer):
@@ -125,12 +127,15 @@ class _Thread(driver.AIOKafkaConsumerThread):
             )
         # Nothing has run since the messages were handed over, so this is their assignment.
         assignment = client.assignment()
-        return Fetch(assignment, messages, set(filter(self._lags, assignment)))
-
-    def _lags(self, tp: TopicPartition) -> bool:
-        # The public `position` would wait while a partition has no leader.
-        state = self.client._subscription.subscription.assignment.state_value(tp)
-        return not state.has_valid_position or state.lso is None or state.position < state.lso
+        fetch = Fetch(assignment, messages, set(assignment), {})
+        for tp in assignment:
+            # The public `position` would wait while a partition has no leader.
+            state = client._subscription.subscription.assignment.state_value(tp)
+            if state.has_valid_position:
+                fetch.positions[tp] = state.position
+                if state.lso is not None and state.position >= state.lso:
+                    fetch.lagging.remove(tp)
+        return fetch
 
     async def settle(self, assignment: object, offsets: Mapping[TopicPartition, int]) -> bool:
         if self.client.assignment() is not assignment:

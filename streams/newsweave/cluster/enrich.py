@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, cast
 
 from aiokafka import TopicPartition
 
-from newsweave.cluster import messages, parcels
+from newsweave.cluster import letters, messages, parcels
 from newsweave.cluster.consuming import Consumer, Fetch
 from newsweave.cluster.merging import Merger
 from newsweave.cluster.messages import Message
@@ -42,20 +42,24 @@ class Enrich:
         }
         self._assignment: object = None
         self._merger = Merger[TopicPartition, _Read]()
+        self._settled: dict[TopicPartition, int] = {}
 
     async def __call__(self, consumer: Consumer, fetch: Fetch) -> None:
         if fetch.assignment is not self._assignment:
-            self._assignment, self._merger = fetch.assignment, Merger()
+            self._assignment, self._merger, self._settled = fetch.assignment, Merger(), {}
         if fetch.messages:
             await asyncio.to_thread(self._read, fetch)
         released = self._merger.release(fetch.lagging, time.monotonic())
         consumer.withheld = self._merger.full
-        if not released or not consumer.is_current(fetch):
+        if not consumer.is_current(fetch):
             return
-        desks, letters = await asyncio.to_thread(self._enrich, released)
-        await asyncio.gather(self._outlet.send(letters), *map(self._pass_on, desks))
-        offsets = {TopicPartition(m.topic, m.partition): m.offset + 1 for m, _ in released}
-        await consumer.settle(fetch, offsets)
+        if released:
+            desks, dead = await asyncio.to_thread(self._enrich, released)
+            await asyncio.gather(self._outlet.send(dead), *map(self._pass_on, desks))
+        waiting = {partition: head.message.offset for partition, head in self._merger.heads.items()}
+        moved = dict((fetch.positions | waiting).items() - self._settled.items())
+        if moved and await consumer.settle(fetch, moved):
+            self._settled |= moved
 
     def _read(self, fetch: Fetch) -> None:
         with metrics.stage("read", sum(map(len, fetch.messages.values()))):
@@ -71,8 +75,10 @@ class Enrich:
     def _records(self, message: Any) -> list[Record]:
         origin, reading = messages.origin_of(message), self._readings[message.topic]
         try:
-            return list(messages.read(message.value, origin, reading))
+            return list(messages.read(message.value, message.headers, origin, reading))
         except Exception as error:
+            # If a plain message fails too, the fault is the worker's, and that ends it.
+            list(messages.read(b'{"title": "Trial"}', (), origin, reading))
             log.exception("a message could not be read")
             return [Reject(origin, f"reading it failed ({type(error).__name__})", "", reading.desk)]
 
@@ -80,22 +86,22 @@ class Enrich:
         items = [one for _, records in released for one in records if isinstance(one, Item)]
         profiles = self._profiles(items)
         desks: defaultdict[str, list[Enriched]] = defaultdict(list)
-        letters = []
+        dead = []
         for message, records in released:
             origin, sent = messages.origin_of(message), message.timestamp / 1000
             for one in records:
                 if isinstance(one, Reject):
-                    letters.append(messages.dead_letter(one, self._outlet.topics, message.value))
+                    dead.append(letters.dead_letter(one, self._outlet.topics, message.value))
                 else:
                     found = next(profiles) if isinstance(one, Item) else ()
                     desks[one.desk].append(Enriched(one, origin, sent, *found))
-        return list(desks.values()), letters
+        return list(desks.values()), dead
 
     def _profiles(self, items: list[Item]) -> Iterator[tuple[float, bytes]]:
         for batch in cast(Iterator[list[Item]], batches(items)):
             try:
                 with metrics.stage("enrich", len(batch)):
-                    found = [(one.substance, one.profile.pack()) for one in self._enricher(batch)]
+                    found = list(map(parcels.packed, self._enricher(batch)))
             except Exception:
                 # The linker tries these itself, and sets aside the one at fault.
                 log.exception("a batch could not be enriched")
@@ -110,7 +116,7 @@ class Enrich:
                 await self._outlet.send([Message(topics.enriched, record.desk.encode(), parcel)])
             except RecordError as error:
                 if len(part) == 1:
-                    await self._outlet.send([messages.dead_letter(part[0].rejected(error), topics)])
+                    await self._outlet.send([letters.dead_letter(part[0].rejected(error), topics)])
                 else:
                     await self._pass_on(part[: len(part) // 2])
                     await self._pass_on(part[len(part) // 2 :])

@@ -41,6 +41,11 @@ class Merger(Generic[K, T]):
         return released
 
     @property
+    def heads(self) -> dict[K, T]:
+        """The first entry that each partition still has waiting."""
+        return {partition: queue[0][2] for partition, queue in self._queues.items()}
+
+    @property
     def full(self) -> set[K]:
         return {
             partition

@@ -1,8 +1,8 @@
-"""Records as the messages of the public topics, and back."""
+"""Records as the messages of the input topics, and back."""
 
 import time
-from base64 import b64decode, b64encode
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -12,32 +12,48 @@ from newsweave.cluster.topics import Topics
 from newsweave.errors import RecordError
 from newsweave.reading.items import Reading, parse_record
 from newsweave.reading.json_files import json_records
-from newsweave.reading.limits import EXCERPT_CHARS, MAX_RECORD_CHARS
+from newsweave.reading.labels import MAX_LABEL_CHARS, label
 from newsweave.reading.raw import storable
 from newsweave.reading.text import quoted
 from newsweave.records import Deletion, Item, Record, Reject, timestamp
 
 Origin = dict[str, str | int]
 
-_AS_THEY_ARE = ("desk", "id", "kind", "url", "source", "language", "category", "subcategory")
+DESK_HEADER = "newsweave-desk"
+_PROSE = ("title", "text", "source", "language", "category", "subcategory")
 
 
 class Message(NamedTuple):
     topic: str
     key: bytes | None
     value: bytes
+    desk: str | None = None
+    """For records in it that name none."""
+
+    @property
+    def headers(self) -> list[tuple[str, bytes]]:
+        return [(DESK_HEADER, self.desk.encode())] if self.desk else []
 
 
 def origin_of(message: Any) -> Origin:
     return {"topic": message.topic, "partition": message.partition, "offset": message.offset}
 
 
-def read(value: bytes | None, origin: Origin, reading: Reading) -> Iterator[Record]:
+def read(
+    value: bytes | None,
+    headers: Sequence[tuple[str, bytes | None]],
+    origin: Origin,
+    reading: Reading,
+) -> Iterator[Record]:
     """A message holds what one line of JSON Lines may: a record, a list or an API's page."""
-    if not value:
-        yield Reject(origin, "the message has no value", "", reading.desk)
+    text = _decoded(value or b"", reading.encoding).removeprefix("\ufeff")
+    try:
+        reading = _at_desk(reading, dict(headers).get(DESK_HEADER))
+        if not value:
+            raise RecordError("the message has no value")
+    except RecordError as error:
+        yield Reject(origin, str(error), storable(text), reading.desk)
         return
-    text = value.decode(reading.encoding, "surrogateescape").removeprefix("\ufeff")
     for raw in json_records(text):
         try:
             if isinstance(raw.value, RecordError):
@@ -47,58 +63,46 @@ def read(value: bytes | None, origin: Origin, reading: Reading) -> Iterator[Reco
             yield replace(raw.rejected(origin, error), desk=reading.desk)
 
 
-def message_of(record: Record, topics: Topics) -> Message:
+def _decoded(value: bytes, encoding: str) -> str:
+    """Newsweave itself sends UTF-8, whatever `encoding` is set for other producers."""
+    # UTF-16 and ISO 2022 can pass for UTF-8, but only by using these two bytes.
+    if b"\0" not in value and b"\x1b" not in value:
+        with suppress(UnicodeError):
+            return value.decode()
+    try:
+        return value.decode(encoding, "surrogateescape")
+    except UnicodeError:
+        return value.decode("ascii", "surrogateescape")
+
+
+def _at_desk(reading: Reading, header: bytes | None) -> Reading:
+    if not header or (desk := header.decode(errors="surrogateescape")) == reading.desk:
+        return reading
+    if len(desk) > MAX_LABEL_CHARS or storable(desk) != desk:
+        raise RecordError(f"the header {DESK_HEADER} is not the name of a desk")
+    return replace(reading, desk=desk)
+
+
+def topic_of(record: Record, topics: Topics) -> str:
+    return topics.posts if isinstance(record, Item) and record.kind == "post" else topics.articles
+
+
+def message_of(record: Item | Deletion, topics: Topics) -> Message:
     """Keyed by id, so that the versions of an item stay in order."""
-    if isinstance(record, Reject):
-        return dead_letter(record, topics)
-    topic = topics.posts if isinstance(record, Item) and record.kind == "post" else topics.articles
-    return Message(topic, record.id.encode(), written(record))
+    return Message(topic_of(record, topics), record.id.encode(), written(record), record.desk)
 
 
 def written(record: Item | Deletion) -> bytes:
-    """JSON that reads back as the same record."""
+    """JSON that reads back as the same record, on its desk."""
+    # A desk that an option named, such as "none", may be one that no field can name.
+    desk = record.desk if label(record.desk) == record.desk else None
+    fields: dict[str, object] = {"desk": desk, "id": record.id}
     if isinstance(record, Deletion):
-        return orjson.dumps({"desk": record.desk, "id": record.id, "action": "delete"})
-    fields = {name: getattr(record, name) for name in (*_AS_THEY_ARE, "stance", "repost_of")}
-    fields["title"], fields["text"] = quoted(record.title) or None, quoted(record.text) or None
-    fields["published"] = timestamp(record.published) if record.dated else None
-    fields["updated"] = None if record.updated is None else timestamp(record.updated)
+        fields["action"] = "delete"
+    else:
+        fields |= {name: quoted(getattr(record, name) or "") or None for name in _PROSE}
+        fields |= {"kind": record.kind, "stance": record.stance, "repost_of": record.repost_of}
+        fields["url"] = record.url and record.url.replace("&amp;", "&amp;amp;")
+        fields["published"] = timestamp(record.published) if record.dated else None
+        fields["updated"] = None if record.updated is None else timestamp(record.updated)
     return orjson.dumps({name: value for name, value in fields.items() if value is not None})
-
-
-def dead_letter(reject: Reject, topics: Topics, value: bytes | None = None) -> Message:
-    """`value` is that of the message, which goes in too if its text could not show it."""
-    letter: dict[str, object] = {"origin": reject.origin, "reason": reject.reason}
-    letter |= {"payload": reject.payload, "desk": reject.desk}
-    if value and "record" not in reject.origin and reject.payload.encode() != value:
-        if len(value) > MAX_RECORD_CHARS:
-            return shortened(Message(topics.dead_letters, None, orjson.dumps(letter)))
-        letter["payload_base64"] = b64encode(value).decode()
-    return Message(topics.dead_letters, None, orjson.dumps(letter))
-
-
-def shortened(letter: Message) -> Message:
-    """For a dead letter that is too large itself. Its origin still leads to the whole."""
-    fields = orjson.loads(letter.value)
-    fields.pop("payload_base64", None)
-    fields |= {"payload": fields["payload"][:EXCERPT_CHARS], "truncated": True}
-    return letter._replace(value=orjson.dumps(fields))
-
-
-def read_dead_letter(value: bytes | None) -> tuple[Reject, bytes | None]:
-    """The reject, and the message to send again, unless only its start was kept."""
-    try:
-        letter = orjson.loads(value or b"")
-        payload = letter["payload"]
-        # Whoever mends a letter may well write the record itself in place of its text.
-        payload = payload if isinstance(payload, str) else orjson.dumps(payload).decode()
-        origin = {
-            storable(k): storable(v) if isinstance(v, str) else int(v)
-            for k, v in letter["origin"].items()
-        }
-        desk = storable(letter.get("desk") or "") or None
-        reject = Reject(origin, storable(letter["reason"]), storable(payload), desk)
-        whole = b64decode(letter.get("payload_base64", "")) or payload.encode()
-    except (ValueError, LookupError, TypeError, AttributeError):
-        raise RecordError("a dead letter is JSON with `origin`, `reason` and `payload`") from None
-    return reject, None if letter.get("truncated") else whole

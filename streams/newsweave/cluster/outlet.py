@@ -10,7 +10,8 @@ from typing import Any, Self
 from aiokafka import AIOKafkaProducer, errors
 from aiokafka.partitioner import murmur2
 
-from newsweave.cluster.messages import Message, shortened
+from newsweave.cluster.letters import shortened
+from newsweave.cluster.messages import Message
 from newsweave.cluster.topics import LARGEST_MESSAGE, Topics, connection
 from newsweave.errors import BrokerError, RecordError
 from newsweave.settings import Settings
@@ -72,8 +73,8 @@ class Outlet:
 
     async def _send_batch(self, topic: str, partition: int, queue: Sequence[Message]) -> int:
         batch = self._producer.create_batch()
-        for _, key, value in queue:
-            if batch.append(timestamp=None, key=key, value=value) is None:
+        for one in queue:
+            if not batch.append(timestamp=None, key=one.key, value=one.value, headers=one.headers):
                 break
         count: int = batch.record_count()
         await (await self._producer.send_batch(batch, topic, partition=partition))

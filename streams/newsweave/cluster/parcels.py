@@ -15,6 +15,7 @@ import orjson
 from newsweave.cluster.messages import Origin, written
 from newsweave.embedded import characters
 from newsweave.errors import BrokerError, RecordError
+from newsweave.linking.nodes import Arrival
 from newsweave.records import Deletion, Item, Reject
 from newsweave_models.arrays import Floats
 
@@ -38,6 +39,11 @@ class Enriched(NamedTuple):
 
     def rejected(self, reason: object) -> Reject:
         return Reject(self.origin, str(reason), written(self.record).decode(), self.record.desk)
+
+
+def packed(arrival: Arrival) -> tuple[float, bytes]:
+    """The last two fields of `Enriched`."""
+    return arrival.substance, arrival.profile.pack()
 
 
 def cut(every: Sequence[Enriched]) -> Iterator[Sequence[Enriched]]:
@@ -77,6 +83,8 @@ def unpack(parcel: bytes, signature: Floats) -> tuple[list[Enriched], bool]:
             record = Deletion(*values) if len(values) == 2 else Item(*values)
             profile = parcel[at : (at := at + length)]
             every.append(Enriched(record, origin, sent, substance, profile if same else b""))
+        if at != len(parcel):
+            raise ValueError
     except (ValueError, TypeError, struct.error):
         raise RecordError("only enrich workers may write to this topic") from None
     return every, same

@@ -1,20 +1,25 @@
 """How commands write to Kafka."""
 
-from collections.abc import Iterable
+from collections import deque
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import Any
 
 from kafka import KafkaProducer, errors
 
-from newsweave.cluster.messages import Message, shortened
+from newsweave.cluster.messages import Message
 from newsweave.cluster.topics import LARGEST_MESSAGE, connection, explained
 from newsweave.settings import Settings
 
 UNSENT_BYTES = 8_000_000
 """kafka-python puts no bound on what waits to be sent."""
 
+TooLarge = Callable[[Message], Message | None]
+"""Is told of a message that its topic has no room for, and may give one to send in its place."""
 
-def send(settings: Settings, messages: Iterable[Message], dead_letters: str) -> list[Message]:
-    """Return once all are durable, but for those too large for their topic, which are returned."""
+
+def send(settings: Settings, messages: Iterable[Message], too_large: TooLarge) -> None:
+    """Return once all are durable."""
     with explained(settings):
         producer = KafkaProducer(
             **connection(settings),
@@ -24,31 +29,41 @@ def send(settings: Settings, messages: Iterable[Message], dead_letters: str) -> 
             metrics_enabled=False,
         )
         try:
-            return _send(producer, messages, dead_letters)
+            window = _Window(producer, too_large)
+            for message in messages:
+                window.add(message)
+                window.settle(UNSENT_BYTES)
+            window.settle(0)
         finally:
             producer.close(timeout=0)
 
 
-def _send(producer: Any, messages: Iterable[Message], dead_letters: str) -> list[Message]:
-    waiting: list[tuple[Any, Message]] = []
-    refused, size = [], 0
+class _Window:
+    """The messages that Kafka has yet to acknowledge."""
 
-    def settle() -> None:
-        producer.flush()
-        for future, message in waiting:
+    def __init__(self, producer: Any, too_large: TooLarge) -> None:
+        self._producer = producer
+        self._too_large = too_large
+        self._waiting: deque[tuple[Any, Message, int]] = deque()
+        self._size = 0
+
+    def add(self, message: Message | None) -> None:
+        while message:
+            with suppress(errors.MessageSizeTooLargeError):
+                sent = self._producer.send(
+                    message.topic, message.value, message.key, message.headers
+                )
+                self._waiting.append((sent, message, size := len(message.value) + 1000))
+                self._size += size
+                return
+            message = self._too_large(message)
+
+    def settle(self, room: int) -> None:
+        """Look at all answers so far, so that a slow pipe does not go on after a failure."""
+        while self._waiting and (self._size > room or self._waiting[0][0].is_done):
+            sent, message, size = self._waiting.popleft()
+            self._size -= size
             try:
-                future.get()
+                sent.get()
             except errors.MessageSizeTooLargeError:
-                if message.topic == dead_letters:
-                    producer.send(dead_letters, shortened(message).value).get()
-                else:
-                    refused.append(message)
-        waiting.clear()
-
-    for message in messages:
-        waiting.append((producer.send(message.topic, message.value, message.key), message))
-        if (size := size + len(message.value) + 1000) > UNSENT_BYTES:
-            settle()
-            size = 0
-    settle()
-    return refused
+                self.add(self._too_large(message))

@@ -1,67 +1,88 @@
 """Sends dead letters through the workers again."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
-from newsweave.cluster import producing, subscribing
-from newsweave.cluster.messages import Message, read_dead_letter
-from newsweave.cluster.topics import Topics, create_missing
+from newsweave.cluster import letters, messages, producing, subscribing
+from newsweave.cluster.messages import Message
+from newsweave.cluster.topics import create_missing
 from newsweave.errors import InputError, RecordError
 from newsweave.reading.files import open_file
+from newsweave.reading.items import Reading
 from newsweave.records import Reject
 from newsweave.settings import Settings
 
-
-def redrive(settings: Settings, file: Path | None) -> tuple[int, list[Reject]]:
-    """The letters in a file, or else those on the topic that have not been sent again before.
-
-    Returns how many were sent, and those that could not be.
-    """
-    topics, left, sent = create_missing(settings), list[Reject](), Counter[str]()
-
-    def messages(letters: Iterable[tuple[Reject, bytes | None]]) -> Iterator[Message]:
-        for reject, value in letters:
-            if (topic := _topic(reject, value, topics)) and value:
-                sent[topic] += 1
-                yield Message(topic, None, value)
-            else:
-                left.append(reject)
-
-    def send(letters: list[tuple[Reject, bytes | None]]) -> None:
-        if producing.send(settings, messages(letters), topics.dead_letters):
-            raise InputError("a record is larger than its topic's max.message.bytes")
-
-    if file:
-        send(list(_in_file(file)))
-    else:
-        group = topics.group("redrive")
-        for page in subscribing.pages(
-            settings, topics.dead_letters, group=group, from_now=False, to_end=True
-        ):
-            send([_or_unreadable(message.value, message.offset) for message in page])
-    return sent.total(), left
+_Letter = tuple[Reject, bytes | None]
 
 
-def _topic(reject: Reject, value: bytes | None, topics: Topics) -> str | None:
-    """A row of a table or a feed's entry means nothing outside its file."""
-    if (topic := reject.origin.get("topic")) in topics.read_by["enrich"]:
-        return str(topic)
-    return topics.articles if not topic and (value or b"").lstrip().startswith(b"{") else None
+class Redriver:
+    def __init__(self, settings: Settings, on_left: Callable[[Reject, str], None]) -> None:
+        """`on_left` is told of each letter that cannot be sent, and why."""
+        self._settings = settings
+        self._on_left = on_left
+        self._topics = create_missing(settings)
+        self.sent = self.left = 0
+
+    def from_file(self, path: Path) -> None:
+        """A bad line is found before any letter is sent."""
+        self._send(list(_in_file(path)))
+
+    def from_topic(self) -> None:
+        """The letters that have not been sent again before."""
+        topic, group = self._topics.dead_letters, self._topics.group("redrive")
+        for page in subscribing.pages(self._settings, topic, group=group, to_end=True):
+            self._send(map(_or_unreadable, page))
+
+    def _send(self, every: Iterable[_Letter]) -> None:
+        rejects: dict[Message, Reject] = {}
+
+        def sendable() -> Iterator[Message]:
+            for reject, value in every:
+                if value and (topic := self._topic(reject, value)):
+                    # With one key, two versions of an item keep their order.
+                    message = Message(topic, (reject.desk or "").encode(), value, reject.desk)
+                    rejects[message] = reject
+                    self.sent += 1
+                    yield message
+                else:
+                    self._leave(reject, "it holds no whole message")
+
+        def too_large(message: Message) -> None:
+            self.sent -= 1
+            self._leave(rejects[message], f"it is larger than max.message.bytes of {message.topic}")
+
+        producing.send(self._settings, sendable(), too_large)
+
+    def _leave(self, reject: Reject, why: str) -> None:
+        self.left += 1
+        self._on_left(reject, why)
+
+    def _topic(self, reject: Reject, value: bytes) -> str | None:
+        topics = self._topics
+        if topic := reject.origin.get("topic"):
+            taken = topics.articles, topics.posts, topics.to_summarise
+            return str(topic) if topic in taken else None
+        # A row of a table or a feed's entry means nothing outside its file.
+        if not value.lstrip().startswith(b"{"):
+            return None
+        # The topic gives the kind, where a file's reader infers it. These settings read the most.
+        lenient = Reading(date_order="day-first", encoding="latin-1")
+        return messages.topic_of(next(messages.read(value, (), {}, lenient), reject), topics)
 
 
-def _or_unreadable(value: bytes | None, offset: int) -> tuple[Reject, bytes | None]:
+def _or_unreadable(message: Any) -> _Letter:
     try:
-        return read_dead_letter(value)
+        return letters.read(message.value)
     except RecordError as error:
-        return Reject({"offset": offset}, str(error), ""), None
+        return Reject(messages.origin_of(message), str(error), ""), None
 
 
-def _in_file(path: Path) -> Iterator[tuple[Reject, bytes | None]]:
+def _in_file(path: Path) -> Iterator[_Letter]:
     with open_file(path) as file:
         for number, line in enumerate(file, 1):
             try:
                 if text := line.decode("utf-8-sig").strip():
-                    yield read_dead_letter(text.encode())
+                    yield letters.read(text.encode())
             except (RecordError, UnicodeError) as error:
                 raise InputError(f"{path}, line {number}: {error}") from None

@@ -7,33 +7,51 @@ from typing import Any
 import orjson
 from kafka import KafkaConsumer, OffsetAndMetadata, TopicPartition
 
-from newsweave.cluster.topics import connection, explained
+from newsweave.cluster import letters
+from newsweave.cluster.topics import Topics, connection, create_missing, explained
+from newsweave.errors import RecordError
 from newsweave.settings import Settings
 
 
-class Fresh:
-    """Tells one desk's updates from repeats of them, and from all else on the topic."""
+def updates(settings: Settings, after: int, from_now: bool, to_end: bool) -> Iterator[list[bytes]]:
+    """Pages of one desk's updates, without repeats and without all else on the topic."""
+    topic = Topics(settings.topic_prefix).updates
+    for page in pages(settings, topic, from_now=from_now, to_end=to_end):
+        fresh = []
+        for message in page:
+            with suppress(ValueError, LookupError, TypeError):
+                update = orjson.loads(message.value)
+                if update["desk"] == settings.desk and update["seq"] > after:
+                    after = update["seq"]
+                    fresh.append(message.value)
+        yield fresh
 
-    def __init__(self, desk: str, seq: int) -> None:
-        self._desk = desk
-        self._seq = seq
 
-    def __call__(self, value: bytes) -> bool:
-        with suppress(ValueError, LookupError, TypeError):
-            update = orjson.loads(value)
-            if update["desk"] == self._desk and update["seq"] > self._seq:
-                self._seq = update["seq"]
-                return True
-        return False
+def dead_letters(settings: Settings, from_now: bool, to_end: bool) -> Iterator[list[bytes]]:
+    """Pages of those that `redrive` can read, each on one line."""
+    topic = Topics(settings.topic_prefix).dead_letters
+    for page in pages(settings, topic, from_now=from_now, to_end=to_end):
+        lines = []
+        for message in page:
+            with suppress(RecordError):
+                letters.read(message.value)
+                lines.append(b"".join(message.value.splitlines()))
+        yield lines
 
 
 def pages(
-    settings: Settings, topic: str, *, group: str | None, from_now: bool, to_end: bool
+    settings: Settings,
+    topic: str,
+    *,
+    group: str | None = None,
+    from_now: bool = False,
+    to_end: bool,
 ) -> Iterator[list[Any]]:
     """A topic's messages. With a `group`, a page is committed when the next is asked for.
 
     With `to_end` it stops at what the topic held when it began, and otherwise never.
     """
+    create_missing(settings, [topic])
     options = {"group_id": group, "enable_auto_commit": False, "isolation_level": "read_committed"}
     options |= {"auto_offset_reset": "latest" if from_now else "earliest"}
     with explained(settings), closing(KafkaConsumer(**connection(settings), **options)) as consumer:

@@ -1,7 +1,7 @@
 """The topics and consumer groups, and how every client reaches the brokers."""
 
 import ssl
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager, suppress
 from typing import Any
 
@@ -86,17 +86,20 @@ def admin(settings: Settings) -> Iterator[Any]:
         yield client
 
 
-def create_missing(settings: Settings) -> Topics:
+def create_missing(settings: Settings, names: Collection[str] = ()) -> Topics:
+    """By default all. A command names those that it uses, since it may have no right to others."""
     topics = Topics(settings.topic_prefix)
     with admin(settings) as client:
-        if missing := set(topics.every) - set(client.list_topics()):
+        if missing := sorted(set(names or topics.every) - set(client.list_topics())):
             replicas = settings.kafka_replicas or min(3, len(client.describe_cluster()["brokers"]))
             configs = {"max.message.bytes": str(LARGEST_MESSAGE)}
             # Writes are acknowledged by a majority, or a leader's loss could take them with it.
             configs["min.insync.replicas"] = str(min(2, (replicas + 1) // 2))
-            for name in sorted(missing):
+            for name in missing:
                 partitions = 1 if name == topics.dead_letters else settings.kafka_partitions
                 shape = {"num_partitions": partitions, "replication_factor": replicas}
                 with suppress(errors.TopicAlreadyExistsError):
                     client.create_topics({name: shape | {"configs": configs}})
+            # A reader that came sooner would find no partitions, and wait on none for ever.
+            client.wait_for_topics(missing)
     return topics

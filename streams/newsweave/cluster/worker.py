@@ -10,20 +10,21 @@ from typing import Any
 
 from newsweave.api.context import Service
 from newsweave.api.server import listen, serve
-from newsweave.cluster import lag
+from newsweave.cluster import lag, letters
 from newsweave.cluster.agents import STORE_RETRY_SECONDS, Agent, Stage
+from newsweave.cluster.deadline import Deadline
 from newsweave.cluster.enrich import Enrich
 from newsweave.cluster.link import Link
-from newsweave.cluster.messages import message_of
 from newsweave.cluster.outlet import Outlet
 from newsweave.cluster.relay import Relay
 from newsweave.cluster.summarise import Summarise
 from newsweave.cluster.topics import Topics, create_missing
-from newsweave.embedded import open_pipeline
+from newsweave.embedded import open_enricher, open_pipeline
 from newsweave.errors import BrokerError, InputError, RecordError, StoreError
 from newsweave.monitoring import logs
 from newsweave.polling.lists import read_feed_list
 from newsweave.polling.poller import Poller
+from newsweave.reading.files import check_encoding
 from newsweave.records import Record
 from newsweave.service.lifecycle import Part, supervise, together, until_stopped
 from newsweave.settings import Settings
@@ -44,13 +45,15 @@ def run(settings: Settings, roles: Collection[str]) -> None:
             "workers with different roles share a PostgreSQL database. Give --database URL, "
             "or run one `newsweave worker all` on SQLite."
         )
+    check_encoding(settings.encoding)
     with ExitStack() as stack:
         listener = stack.enter_context(_listen(settings))
         topics = create_missing(settings)
         store = stack.enter_context(Store.open(settings, writer=True, shared=True))
         worker = _Worker(settings, roles, topics, store, stack)
         lag.watch(settings, topics)
-        supervise([partial(worker.run, listener)])
+        deadline = Deadline()
+        supervise([deadline.run, deadline.watching(partial(worker.run, listener, deadline))])
 
 
 def _listen(settings: Settings) -> socket.socket:
@@ -82,13 +85,14 @@ class _Worker:
             self._pipeline.defer = "summarise" not in roles
             self._enricher = self._pipeline.enrich
         elif "enrich" in roles:
-            self._enricher = stack.enter_context(open_pipeline(settings, store)).enrich
+            self._enricher = open_enricher(settings, store)
 
-    async def run(self, listener: socket.socket, stop: asyncio.Event) -> None:
+    async def run(self, listener: socket.socket, deadline: Deadline, stop: asyncio.Event) -> None:
         settings, roles, store = self._settings, self._roles, self._store
         async with Outlet(settings, self._topics) as outlet:
             service = Service(settings, store, partial(_submit, outlet))
             service.loading, service.probes_only = True, "http" not in roles
+            service.queues = True
             parts: list[Part] = [partial(serve, service, listener)]
             stages: dict[str, Stage] = {}
             relay = None
@@ -112,7 +116,7 @@ class _Worker:
             agents = [Agent(settings, self._topics, role, stages[role]) for role in stages]
             parts += [agent.run for agent in agents]
             parts.append(until_stopped(partial(self._get_ready, service, agents)))
-            await together(parts, stop)
+            await together(list(map(deadline.watching, parts)), stop)
             if relay:
                 # Any that are left wait in the log for the next linker.
                 with suppress(TimeoutError):
@@ -138,7 +142,7 @@ class _Worker:
 async def _submit(outlet: Outlet, records: Sequence[Record]) -> None:
     try:
         async with asyncio.timeout(SUBMIT_SECONDS):
-            await outlet.send(message_of(record, outlet.topics) for record in records)
+            await outlet.send(letters.addressed(record, outlet.topics) for record in records)
     except TimeoutError:
         raise BrokerError(f"Kafka took no records for {SUBMIT_SECONDS} s") from None
     except RecordError as error:

@@ -30,10 +30,7 @@ def read_files(
 
     A file that is missing or unreadable raises InputError at once. Later trouble is a Reject.
     """
-    try:
-        "a".encode(reading.encoding)
-    except (LookupError, ValueError):
-        raise InputError(f"--encoding {reading.encoding} is not a known text encoding") from None
+    check_encoding(reading.encoding)
     for path in paths:
         # Opening a named pipe only to close it would end its writer.
         with suppress(OSError):
@@ -42,6 +39,13 @@ def read_files(
         with open_file(path):
             pass
     return (record for path in paths for record in _read_file(path, reading, on_bytes))
+
+
+def check_encoding(name: str) -> None:
+    try:
+        "a".encode(name)
+    except (LookupError, ValueError):
+        raise InputError(f"--encoding {name} is not a known text encoding") from None
 
 
 def read_rows(path: Path, reading: Reading, columns: Columns) -> Iterator[Raw]:
