@@ -11,11 +11,11 @@ from newsweave.api import guard
 from newsweave.settings import Settings
 
 
-def answer(app=None, content=None, **settings):
+def answer(app=None, content=None, name="news.example", **settings):
     async def ask():
         transport = httpx2.ASGITransport(guard.Guard(app or Response(), Settings(**settings)))
         async with httpx2.AsyncClient(transport=transport) as client:
-            return await client.post("http://news.example/", content=content)
+            return await client.post(f"http://{name}/", content=content)
 
     return asyncio.run(ask())
 
@@ -23,6 +23,12 @@ def answer(app=None, content=None, **settings):
 def test_a_public_address_answers_to_any_name_until_names_are_given():
     assert answer(host="0.0.0.0").status_code == 200
     assert answer(host="0.0.0.0", allowed_hosts=["other.example"]).status_code == 403
+
+
+def test_a_replica_can_be_scraped_by_its_address_though_names_are_given():
+    settings = {"name": "192.0.2.7:8000", "allowed_hosts": ["other.example"]}
+    assert answer(host="0.0.0.0", **settings).status_code == 200
+    assert answer(host="127.0.0.1", **settings).status_code == 403
 
 
 @pytest.mark.parametrize(("error", "status"), [(KeyError, 500), (asyncio.CancelledError, 503)])

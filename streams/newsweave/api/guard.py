@@ -44,7 +44,7 @@ class Guard:
         self._hosts = {_host_name(host) for host in settings.allowed_hosts}
         self._origins = set(settings.allowed_origins)
         # On a public address the names are not known, and there a token keeps other sites out.
-        self._any_host = not self._hosts and not is_loopback(settings.host)
+        self._public = not is_loopback(settings.host)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         started, answered = time.perf_counter(), False
@@ -87,7 +87,9 @@ class Guard:
         host = headers.get("host", "").lower()
         name = _host_name(host)
         # A page can point its own name at this machine, and so become the server's own origin.
-        if not (self._any_host or is_loopback(name) or name in self._hosts):
+        # It cannot do so with a bare address, which is how scrapers and probes reach a replica.
+        unnamed = self._public and (not self._hosts or _is_address(name))
+        if not (unnamed or is_loopback(name) or name in self._hosts):
             raise HTTPException(403, "this host name is not in the setting allowed_hosts")
         origin = headers.get("origin")
         if origin is None:
@@ -100,6 +102,12 @@ class Guard:
             raise HTTPException(403, "this page's origin is not in the setting allowed_origins")
         if "\0" in scope["path"]:
             raise HTTPException(404, "no id has a NUL in it")
+
+
+def _is_address(name: str) -> bool:
+    with suppress(ValueError):
+        return bool(ipaddress.ip_address(name))
+    return False
 
 
 def _host_name(host: str) -> str:
