@@ -36,10 +36,12 @@ class EventIndex(Index, Protocol):
 
 def points(desk: str, events: Sequence[Node]) -> Iterator[tuple[int, list[float], dict[str, Any]]]:
     """The id, vector and payload of each."""
-    vectors = probes([event.profile for event in events]).tolist() if events else []
+    vectors = probes([event.profile for event in events])
     for event, vector in zip(events, vectors, strict=True):
         tally = event.profile.tally
-        yield point_id(event.id), vector, {"desk": desk, "first": tally.first, "last": tally.last}
+        payload = {"desk": desk, "first": tally.first, "last": tally.last}
+        # A row at a time, the floats are freed while they are still in the processor's cache.
+        yield point_id(event.id), vector.tolist(), payload
 
 
 def point_id(event: str) -> int:
