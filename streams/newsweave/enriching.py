@@ -21,6 +21,7 @@ class Enricher:
         # The profiler remembers words, and a worker's stages share it.
         self._turn = threading.Lock()
         self.signature = profiler.signature
+        self.has_signature = profiler.has_signature
         self.dimensions = len(profiler.signature)
 
     def __call__(self, items: Sequence[Item]) -> list[Arrival]:

@@ -2,14 +2,10 @@
 
 import json
 import os
-import queue
 import socket
 import subprocess
 import sys
-import threading
-import time
-from contextlib import ExitStack, contextmanager, suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from contextlib import ExitStack, contextmanager
 from itertools import count
 from pathlib import Path
 
@@ -17,18 +13,10 @@ import httpx2
 import numpy as np
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
+from site_fixtures import PATIENCE, wait_for
 
-PATIENCE = 120
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 _desks = count()
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + PATIENCE
-    while not (found := condition()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.02)
-    return found
 
 
 class Client(httpx2.Client):
@@ -153,52 +141,6 @@ class Server:
     def kill(self):
         self.process.kill()
         self.process.wait()
-
-
-class Site(ThreadingHTTPServer):
-    """Serves `pages`, and takes webhook messages with whatever `status` it has at the time."""
-
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
-        self.pages, self.status, self.messages = {}, 204, queue.Queue()
-
-    def message(self):
-        return self.messages.get(timeout=PATIENCE)
-
-
-class _Handler(BaseHTTPRequestHandler):
-    def do_GET(self):
-        self._answer(200, self.server.pages[self.path].encode())
-
-    def do_POST(self):
-        body, status = self.rfile.read(int(self.headers["content-length"])), self.server.status
-        self.server.messages.put((body, dict(self.headers)))
-        if status:
-            self._answer(status, b"")
-
-    def _answer(self, status, body):
-        with suppress(ConnectionError):
-            self.send_response(status)
-            self.send_header("Location", "/elsewhere")
-            self.end_headers()
-            self.wfile.write(body)
-
-    def log_message(self, *_):
-        pass
-
-
-@pytest.fixture
-def site():
-    with Site() as site:
-        threading.Thread(target=site.serve_forever, args=[0.02], daemon=True).start()
-        yield site
-        site.shutdown()
-
-
-@pytest.fixture(scope="session")
-def eventually():
-    return wait_for
 
 
 @pytest.fixture(scope="session")

@@ -25,7 +25,7 @@ class Link:
     def __init__(self, store: Store, pipeline: Pipeline, outlet: Outlet, desk: str) -> None:
         self._store = store
         self._committer = Committer(pipeline, desk)
-        self._signature = pipeline.enrich.signature
+        self._is_ours = pipeline.enrich.has_signature
         self._outlet = outlet
         self._last: tuple[Consumer, Fetch] | None = None
         self._leases: dict[TopicPartition, leases.Lease] = {}
@@ -97,7 +97,7 @@ class Link:
         topics, every, dead = self._outlet.topics, [], []
         for message in its:
             try:
-                found, usable = parcels.unpack(message.value or b"", self._signature)
+                found, usable = parcels.unpack(message.value or b"", self._is_ours)
             except RecordError as error:
                 dead.append(letters.refused(message, error, topics))
                 continue

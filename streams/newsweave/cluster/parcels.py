@@ -4,7 +4,7 @@ A parcel is the length of a JSON header, the header, the encoder's signature, an
 """
 
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import fields
 from operator import attrgetter
 from typing import NamedTuple
@@ -67,8 +67,8 @@ def pack(every: Sequence[Enriched], signature: Floats) -> bytes:
     return b"".join((start, header, signature.tobytes(), *(each.profile for each in every)))
 
 
-def unpack(parcel: bytes, signature: Floats) -> tuple[list[Enriched], bool]:
-    """Also says whether its encoder has this `signature`. If not, its profiles are left out."""
+def unpack(parcel: bytes, is_ours: Callable[[Floats], bool]) -> tuple[list[Enriched], bool]:
+    """Also says whether its encoder's signature `is_ours`. If not, its profiles are left out."""
     try:
         magic, format_, size = _START.unpack_from(parcel)
         if magic != _MAGIC:
@@ -77,7 +77,7 @@ def unpack(parcel: bytes, signature: Floats) -> tuple[list[Enriched], bool]:
             raise BrokerError("the enrich workers are newer than this linker. Upgrade it.")
         dimensions, rows = orjson.loads(parcel[_START.size : (at := _START.size + size)])
         theirs = np.frombuffer(parcel, np.float32, dimensions, at)
-        same = theirs.shape == signature.shape and float(theirs @ signature) > 0.999
+        same = is_ours(theirs)
         at, every = at + theirs.nbytes, []
         for values, origin, sent, substance, length in rows:
             record = Deletion(*values) if len(values) == 2 else Item(*values)
