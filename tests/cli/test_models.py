@@ -17,16 +17,22 @@ MINILM = catalogue.choose("minilm").model
 def test_training_on_own_labels_moves_the_grouping_towards_them(newsweave, tmp_path):
     # This newsroom wants each whole story to be one event, as far as time allows.
     stories = read_labels(HARBOUR / "labels.tsv", Reading())
-    labels = {id_: Label(event=label.story, story=label.story) for id_, label in stories.items()}
+    records, labels = [], {}
+    for year in range(2000, 2020):
+        for record in map(json.loads, ITEMS.read_text("utf-8").splitlines()):
+            id_, story = f"{year}-{record['id']}", f"{year}-{stories[record['id']].story}"
+            records.append(record | {"id": id_, "published": f"{year}{record['published'][4:]}"})
+            labels[id_] = Label(story, story)
+    file = newsweave.write(records)
     rows = "".join(f"{id_};{label.event};{label.story}\r\n" for id_, label in labels.items())
     (tmp_path / "labels.csv").write_text(f"ID;Event;Story\r\n{rows}", "utf-8-sig")
 
     def score(data):
-        newsweave("ingest", ITEMS, "--data", data)
+        newsweave("ingest", file, "--data", data)
         items = newsweave.export("items", "--data", data)
         return b_cubed({i["id"]: Label(i["event"], i["story"]) for i in items}, labels, "event")
 
-    newsweave("calibrate", ITEMS, "--labels", "labels.csv", "--data", "own")
+    newsweave("calibrate", file, "--labels", "labels.csv", "--data", "own")
     assert score("own") > score("shipped")
 
 

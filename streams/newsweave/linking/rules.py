@@ -17,6 +17,8 @@ LOYALTY = 0.5
 """Log-odds in favour of parts that were together staying so. It keeps items from flapping."""
 QUIET, BUSY = 0.12, 0.22
 """The crowding of a stream of a few dozen items a day, and that from which it has no leniency."""
+SHARED_TERMS = 0.15
+"""Below this, two sides have about one word in common."""
 HOPELESS = 0.03
 """A pair below this probability is not scored again as its sides grow."""
 
@@ -33,12 +35,14 @@ POSTS_BEFORE = 3
 
 
 def leniency(pairs: Pairs) -> NDArray[np.floating]:
-    """Log-odds in favour of one story where little else is near.
+    """Log-odds in favour of one story where little else is near, more so for shared names.
 
     On quiet streams the scorer alone leaves stories in pieces. This evens precision and recall.
     """
-    quietness = (BUSY - pairs.evidence.columns["crowding"]) / (BUSY - QUIET)
-    return np.clip(quietness, 0, 1) * (pairs.level == "story")
+    columns = pairs.evidence.columns
+    quietness = np.clip((BUSY - columns["crowding"]) / (BUSY - QUIET), 0, 1)
+    related = (columns["terms"] > SHARED_TERMS) & (pairs.level == "story")
+    return np.asarray(quietness * related * (0.5 + 2 * columns["names"]))
 
 
 def forbidden(pairs: Pairs) -> NDArray[np.bool_]:
