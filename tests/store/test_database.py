@@ -1,3 +1,6 @@
+import subprocess
+import threading
+
 import pytest
 import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
@@ -55,3 +58,20 @@ def test_a_reader_sees_one_moment_while_the_writer_goes_on(newsroom):
         newsroom.feed({"id": "b", "title": "Chess champion retires"})
         assert list(views.all_items()) == before
     assert len(newsroom.items()) == 2
+
+
+def test_words_that_a_long_reader_holds_on_the_disk_go_when_it_ends(newsroom):
+    def on_disk():
+        files = newsroom.store.directory.glob("newsweave.db*")
+        # Closing a file here would drop this process's locks on it.
+        return b"Zyxwvut" in subprocess.check_output(["cat", *files])
+
+    newsroom.feed({"id": "a", "title": "Zyxwvut bridge closes for repairs"})
+    with newsroom.views() as export:
+        export.seq()
+        newsroom.feed({"action": "delete", "id": "a"})
+        assert on_disk()
+    for thread in threading.enumerate():
+        if thread.name == "scrub":
+            thread.join(60)
+    assert not on_disk()

@@ -111,9 +111,9 @@ def _fit(
     level: Level, streams: Sequence[Examples | None], start: Network | None, labelled: int
 ) -> Network:
     examples = _joined(some) if (some := [each for each in streams if each]) else None
-    if examples is None or examples.targets.max() < 0.5 or examples.targets.min() > 0.5:
-        if start:
-            return start
+    if examples is None and start:
+        return start
+    if examples is None or not (start or examples.targets.min() <= 0.5 <= examples.targets.max()):
         raise InputError(
             f"there is too little to learn from: it takes items of the same {level} and of "
             "different ones, close together in time"

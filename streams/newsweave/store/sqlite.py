@@ -1,10 +1,10 @@
 """A store in one file."""
 
+import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from pathlib import Path
-from sqlite3 import Connection as SqliteConnection
 from typing import Any
 
 import sqlalchemy as sa
@@ -14,6 +14,7 @@ from newsweave.errors import RecordError, StoreError
 from newsweave.store import schema
 
 FILE = "newsweave.db"
+SCRUB_WAIT_SECONDS = 1
 
 _PRAGMAS = (
     "journal_mode = WAL",
@@ -35,6 +36,9 @@ class Sqlite:
             self._lock(directory, held)
         self._engine = _engine(directory / FILE)
         held.callback(self._engine.dispose)
+        self._address = f"{(directory / FILE).absolute().as_uri()}?mode=rw"
+        self._scrubbing, self._closed = threading.Lock(), threading.Event()
+        held.callback(self._closed.set)
 
     @contextmanager
     def reading(self) -> Iterator[sa.Connection]:
@@ -59,9 +63,26 @@ class Sqlite:
         return self.writing()
 
     def scrub(self) -> None:
-        """Empty the write-ahead log, which still has the old pages of what was deleted."""
-        with self._turn, closing(self._engine.raw_connection()) as connection:
-            connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        """Empty the write-ahead log, which still has the old pages of what was deleted.
+
+        A long reader, such as an export, prevents that. It is then done once the reader has ended.
+        """
+        if not self._checkpoint(SCRUB_WAIT_SECONDS) and self._scrubbing.acquire(blocking=False):
+            threading.Thread(target=self._scrub_later, name="scrub", daemon=True).start()
+
+    def _scrub_later(self) -> None:
+        while not self._closed.wait(SCRUB_WAIT_SECONDS) and not self._checkpoint(0.05):
+            pass
+        self._scrubbing.release()
+
+    def _checkpoint(self, patience: float) -> bool:
+        with (
+            suppress(sqlite3.Error),
+            self._turn,
+            closing(sqlite3.connect(self._address, patience, uri=True)) as connection,
+        ):
+            return not connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+        return False
 
     def _lock(self, directory: Path, held: ExitStack) -> None:
         from filelock import FileLock, Timeout
@@ -81,7 +102,7 @@ def _engine(path: Path) -> sa.Engine:
     engine = sa.create_engine(sa.URL.create("sqlite", database=str(path)), **schema.JSON_CODEC)
 
     @sa.event.listens_for(engine, "connect")
-    def configure(connection: SqliteConnection, _: Any) -> None:
+    def configure(connection: sqlite3.Connection, _: Any) -> None:
         # The driver would begin only at the first write, leaving reads and schema changes outside.
         connection.isolation_level = None
         for pragma in _PRAGMAS:
