@@ -115,6 +115,13 @@ class _Thread(driver.AIOKafkaConsumerThread):
         )
         return self.client
 
+    async def on_thread_stop(self) -> None:
+        try:
+            await super().on_thread_stop()
+        except asyncio.CancelledError:
+            # aiokafka lets out its own cancelling of a fetch that was waiting to try again.
+            await self.client._client.close()
+
     async def fetch(self, withheld: Collection[TopicPartition]) -> Fetch:
         client, messages = self.client, {}
         wanted = client.assignment().difference(withheld) if withheld else ()

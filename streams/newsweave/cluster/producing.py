@@ -11,6 +11,7 @@ from newsweave.cluster.messages import Message
 from newsweave.cluster.topics import LARGEST_MESSAGE, connection, explained
 from newsweave.settings import Settings
 
+BATCH_BYTES = 100_000
 UNSENT_BYTES = 8_000_000
 """kafka-python puts no bound on what waits to be sent."""
 
@@ -23,8 +24,13 @@ def send(settings: Settings, messages: Iterable[Message], too_large: TooLarge) -
     with explained(settings):
         producer = KafkaProducer(
             **connection(settings),
-            batch_size=100_000,
+            batch_size=BATCH_BYTES,
             linger_ms=20,
+            # An idempotent producer fails for good at the first message that is too large.
+            # Repeats do no harm, and with one request at a time a retry keeps its place.
+            enable_idempotence=False,
+            acks="all",
+            max_in_flight_requests_per_connection=1,
             max_request_size=LARGEST_MESSAGE,
             metrics_enabled=False,
         )
@@ -47,16 +53,12 @@ class _Window:
         self._waiting: deque[tuple[Any, Message, int]] = deque()
         self._size = 0
 
-    def add(self, message: Message | None) -> None:
-        while message:
-            with suppress(errors.MessageSizeTooLargeError):
-                sent = self._producer.send(
-                    message.topic, message.value, message.key, message.headers
-                )
-                self._waiting.append((sent, message, size := len(message.value) + 1000))
-                self._size += size
-                return
-            message = self._too_large(message)
+    def add(self, message: Message) -> None:
+        if len(message.value) > BATCH_BYTES:
+            self._send_alone(message)
+        else:
+            self._waiting.append((self._send(message), message, size := len(message.value) + 1000))
+            self._size += size
 
     def settle(self, room: int) -> None:
         """Look at all answers so far, so that a slow pipe does not go on after a failure."""
@@ -66,4 +68,16 @@ class _Window:
             try:
                 sent.get()
             except errors.MessageSizeTooLargeError:
-                self.add(self._too_large(message))
+                self._send_alone(message)
+
+    def _send_alone(self, message: Message | None) -> None:
+        """Kafka refuses whole batches, so a small message must not share one with a large one."""
+        while message:
+            with suppress(errors.MessageSizeTooLargeError):
+                self._producer.flush()
+                self._send(message).get()
+                return
+            message = self._too_large(message)
+
+    def _send(self, message: Message) -> Any:
+        return self._producer.send(message.topic, message.value, message.key, message.headers)

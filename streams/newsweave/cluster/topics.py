@@ -1,18 +1,24 @@
 """The topics and consumer groups, and how every client reaches the brokers."""
 
+import re
 import ssl
-from collections.abc import Collection, Iterator
+import threading
+from collections.abc import Collection, Iterator, Sequence
+from concurrent.futures import Future
 from contextlib import closing, contextmanager, suppress
 from typing import Any
 
 from kafka import KafkaAdminClient, errors
 
+from newsweave.cluster.client_logs import connection_failures
 from newsweave.errors import BrokerError, InputError
 from newsweave.settings import Settings
 
 LARGEST_MESSAGE = 32_000_000
 """Room for the longest record as JSON. Kafka's own default is 1 MB."""
 CONNECT_SECONDS = 10
+
+_ADDRESS = re.compile(r"(?:[\w.-]+|\[[\w:.%]+\])(?::\d{1,5})?")
 
 
 class Topics:
@@ -37,8 +43,9 @@ class Topics:
 
 def connection(settings: Settings) -> dict[str, Any]:
     """Options that kafka-python and aiokafka both take."""
-    if not settings.kafka:
-        raise InputError("name the brokers with --kafka HOST:PORT")
+    # An address that is wrong is not quoted, since it may be a URL with a password.
+    if not settings.kafka or not all(map(_ADDRESS.fullmatch, settings.kafka)):
+        raise InputError("name the brokers with --kafka HOST:PORT, separated by commas")
     user, password = settings.kafka_user, settings.kafka_password
     if bool(user) != bool(password):
         raise InputError("kafka_user and kafka_password must be set together")
@@ -68,22 +75,47 @@ def _tls(settings: Settings) -> ssl.SSLContext:
 
 
 @contextmanager
-def explained(settings: Settings) -> Iterator[None]:
-    """Turns kafka-python's failures into one that names the brokers."""
+def explained(settings: Settings, causes: Sequence[Exception] = ()) -> Iterator[None]:
+    """Turns kafka-python's failures into one that names the brokers, and the first of `causes`."""
     try:
         yield
     except errors.KafkaError as error:
+        cause = str(causes[0] if causes else error).rstrip(".")
+        if settings.kafka_user and "socket disconnected" in cause:
+            # kafka-python drops an answer that comes together with the end of its connection.
+            cause = "it closed the connection, as it does when authentication fails"
         raise BrokerError(
-            f"cannot use Kafka at {', '.join(settings.kafka)}: {error}. "
+            f"cannot use Kafka at {', '.join(settings.kafka)}: {cause}. "
             "Check the address, and any TLS and SASL settings."
         ) from error
 
 
 @contextmanager
 def admin(settings: Settings) -> Iterator[Any]:
-    wait = dict.fromkeys(("bootstrap_timeout_ms", "request_timeout_ms"), CONNECT_SECONDS * 1000)
-    with explained(settings), closing(KafkaAdminClient(**connection(settings), **wait)) as client:
+    """Every command reaches the brokers through this first."""
+    with connection_failures() as causes, explained(settings, causes):
+        client = _connect(connection(settings))
+    with explained(settings), closing(client):
         yield client
+
+
+def _connect(options: dict[str, Any]) -> Any:
+    """In a thread that can be left behind, since no timeout covers a TLS handshake."""
+    wait = dict.fromkeys(("bootstrap_timeout_ms", "request_timeout_ms"), CONNECT_SECONDS * 1000)
+    made: Future[Any] = Future()
+
+    def connect() -> None:
+        try:
+            made.set_result(KafkaAdminClient(**options, **wait))
+        except Exception as error:
+            made.set_exception(error)
+
+    threading.Thread(target=connect, name="connect", daemon=True).start()
+    try:
+        return made.result(CONNECT_SECONDS + 1)
+    except TimeoutError:
+        made.add_done_callback(lambda late: late.exception() or late.result().close())
+        raise errors.KafkaTimeoutError(f"no answer in {CONNECT_SECONDS} s") from None
 
 
 def create_missing(settings: Settings, names: Collection[str] = ()) -> Topics:
