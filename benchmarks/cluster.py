@@ -24,13 +24,15 @@ import service
 from kafka import KafkaConsumer, KafkaProducer
 
 from newsweave.calibration.scoring import b_cubed
+from newsweave.cluster.topics import create_missing
+from newsweave.settings import Settings
 
 sys.path.append(str(Path(__file__).parents[1] / "deploy"))
 from servers import Kafka, Postgres
 
 SET = "headlines-dev"
 LAYOUTS = {"one worker": ["all"], "roles apart": ["enrich", "link", "summarise"]}
-PATIENCE = 300
+PATIENCE = 120
 
 now = time.perf_counter
 
@@ -45,8 +47,7 @@ class Cluster:
         self.logs: dict[subprocess.Popen, Path] = {}
         self.heard: dict[str, float] = {}
         """When each item was first in an update."""
-        # This makes the topics.
-        self.command("subscribe", "--to-end")
+        create_missing(Settings.load(settings))
         brokers = {"bootstrap_servers": kafka.address}
         self.producer = stack.enter_context(closing(KafkaProducer(**brokers, linger_ms=5)))
         topic = f"{self._prefix}.timeline-updates"
@@ -66,7 +67,8 @@ class Cluster:
                             self.heard.setdefault(id_, now())
 
     def command(self, *arguments: object) -> bytes:
-        return subprocess.check_output([*commands.NEWSWEAVE, *map(str, arguments)], env=self._env)
+        command = [*commands.NEWSWEAVE, *map(str, arguments)]
+        return subprocess.check_output(command, env=self._env, cwd=self._scratch)
 
     def start(self, roles: list[str]) -> None:
         for role in roles:
@@ -138,11 +140,12 @@ def live(options: argparse.Namespace, kafka: Kafka, postgres: Postgres, scratch:
     file.write_bytes(b"\n".join(map(orjson.dumps, islice(items, options.items))))
     with ExitStack() as stack:
         cluster = Cluster(kafka, postgres.new_database(), scratch, stack)
-        cluster.command("ingest", file, "--data", scratch / "loading")
+        cluster.command("ingest", file)
         cluster.start(["all", "all"])
         cluster.ready()
-        cluster.send(next(items))
-        cluster.until(lambda: len(cluster.heard) > options.items)
+        cluster.send(first := next(items))
+        cluster.until(lambda: first["id"] in cluster.heard)
+        print(f"{len(cluster.heard):,} items are stored, and their updates sent")
 
         def delays(seconds: float) -> np.ndarray:
             due = cluster.pace(islice(items, int(options.rate * seconds)), options.rate)
@@ -170,6 +173,7 @@ def main() -> None:
     parser.add_argument("--rate", type=float, default=200)
     parser.add_argument("--seconds", type=float, default=60)
     options = parser.parse_args()
+    options.data = options.data.absolute()
     with tempfile.TemporaryDirectory() as scratch, Kafka() as kafka, Postgres() as postgres:
         if options.only != "live":
             throughput(options.data, kafka, postgres, Path(scratch))

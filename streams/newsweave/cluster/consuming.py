@@ -9,7 +9,7 @@ import asyncio
 import logging
 from collections.abc import Collection, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition, errors
@@ -19,6 +19,10 @@ from faust.transport.drivers import aiokafka as driver
 SESSION_SECONDS = 7
 """A worker that is silent this long is replaced. Brokers allow no less than 6 by default."""
 FETCH_RECORDS = 1024
+FETCH_BYTES = 500_000
+GATHER_SECONDS = 0.04
+"""The least time between two fetches with no backlog. A batch costs much the same at any small
+size, so taking each message as it came would leave the linker no time."""
 TICK_SECONDS = 0.25
 """An agent gets an empty fetch this often, and so acts on rebalances and on being stopped."""
 BROKER_WAIT_SECONDS = 0.1
@@ -39,6 +43,18 @@ class Fetch:
     positions: dict[TopicPartition, int]
     """Where the next fetch begins. That is past any markers of transactions, and aborted ones."""
 
+    @property
+    def full(self) -> bool:
+        sizes = [len(message.value or b"") for its in self.messages.values() for message in its]
+        return len(sizes) >= FETCH_RECORDS or sum(sizes) >= FETCH_BYTES
+
+    def after(self, earlier: "Fetch") -> "Fetch":
+        """The two as one. What came under another assignment will be fetched again."""
+        if earlier.assignment is not self.assignment:
+            return self
+        joined = {tp: earlier.messages.get(tp, []) + its for tp, its in self.messages.items()}
+        return replace(self, messages={**earlier.messages, **joined})
+
 
 class Consumer(driver.Consumer):
     logger = FAUST_LOG
@@ -52,6 +68,7 @@ class Consumer(driver.Consumer):
         super().__init__(*arguments, **options)
         self._fetch: Fetch | None = None
         self._taken = asyncio.Event()
+        self._rests_until = 0.0
 
     def take(self) -> Fetch | None:
         """None if the event was a second notice of a fetch."""
@@ -77,12 +94,16 @@ class Consumer(driver.Consumer):
 
     async def _getmany(self, active_partitions: Any, timeout: float) -> Any:
         # No more is fetched than one ahead of the agent, so a slow stage holds back its reading.
-        if self._fetch:
+        # That one is topped up while the agent works, or it would be stale by the time of its turn.
+        if self._fetch and (self._fetch.full or not self.busy):
             self._taken.clear()
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._taken.wait(), TICK_SECONDS)
-        if not self._fetch:
-            self._fetch = await self._thread.call_thread(self._thread.fetch, self.withheld)
+        if not self._fetch or (self.busy and not self._fetch.full):
+            await asyncio.sleep(self._rests_until - self.loop.time())
+            fetch = await self._thread.call_thread(self._thread.fetch, self.withheld)
+            self._rests_until = 0 if fetch.lagging else self.loop.time() + GATHER_SECONDS
+            self._fetch = fetch.after(self._fetch) if self._fetch else fetch
         if not active_partitions or self.busy:
             return {}
         tp = next(iter(active_partitions))
