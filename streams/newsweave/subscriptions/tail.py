@@ -16,8 +16,9 @@ from newsweave.errors import StoreError
 from newsweave.store.database import Store
 from newsweave.store.views import View, Views
 
-POLL_SECONDS = 0.1
-"""The log is polled, since its writer may be another process."""
+POLL_SECONDS = 0.2
+"""The log is polled, since its writer may be another process. Each page is a write to every
+subscriber, during which requests wait."""
 PAGE = 500
 RECENT_PAGES = 10
 CATCHING_UP = 2
