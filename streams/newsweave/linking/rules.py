@@ -13,6 +13,9 @@ LONGEST_EVENT = 72 * HOUR
 
 THRESHOLD: dict[Level, float] = {"event": 0.5, "story": 0.45}
 """Missing a link costs B-cubed as much as making a wrong one, so these sit near a half."""
+ACROSS_LANGUAGES: dict[Level, float] = {"event": 0.6, "story": 0.55}
+"""The least likeness of meaning for foreign text with no terms in common. Below it, the invented
+multilingual streams have many pairs that share only a subject, such as farming."""
 LOYALTY = 0.5
 """Log-odds in favour of parts that were together staying so. It keeps items from flapping."""
 QUIET, BUSY = 0.12, 0.22
@@ -47,7 +50,10 @@ def leniency(pairs: Pairs) -> NDArray[np.floating]:
 
 def forbidden(pairs: Pairs) -> NDArray[np.bool_]:
     evidence = pairs.evidence
-    apart = evidence.gap > LONGEST_GAP[pairs.level]
+    columns = evidence.columns
+    foreign = np.maximum(columns["foreign of small"], columns["foreign of large"]) > 0.5
+    vague = (columns["terms"] < 0.05) & (columns["meaning"] < ACROSS_LANGUAGES[pairs.level])
+    apart: NDArray[np.bool_] = (evidence.gap > LONGEST_GAP[pairs.level]) | (foreign & vague)
     if pairs.level == "story":
         return apart
-    return apart | (evidence.span > LONGEST_EVENT) | (evidence.columns["other place"] > 0)
+    return apart | (evidence.span > LONGEST_EVENT) | (columns["other place"] > 0)
