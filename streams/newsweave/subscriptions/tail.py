@@ -18,11 +18,13 @@ from newsweave.store.views import View, Views
 
 POLL_SECONDS = 0.2
 """The log is polled, since its writer may be another process. Each page is a write to every
-subscriber, during which requests wait."""
+subscriber, so polling more often would slow requests."""
 PAGE = 500
 RECENT_PAGES = 10
 CATCHING_UP = 2
 """So many subscribers read old pages at once. More would take the threads that requests need."""
+AT_A_TIME = 4
+"""So many subscribers go on in one round of the event loop, so that requests get in between."""
 
 log = logging.getLogger(__name__)
 
@@ -41,6 +43,7 @@ class Tail:
         self._recent: deque[list[Entry]] = deque(maxlen=RECENT_PAGES)
         self._grown = asyncio.Event()
         self._catching_up = asyncio.Semaphore(CATCHING_UP)
+        self._turns = asyncio.Semaphore(AT_A_TIME)
 
     async def reach(self, seq: int) -> None:
         """Wait until the log has been read this far.
@@ -53,6 +56,8 @@ class Tail:
     async def after(self, seq: int) -> list[Entry]:
         """The next updates. Waits until there are some."""
         await self.reach(seq + 1)
+        async with self._turns:
+            await asyncio.sleep(0)
         for page in reversed(self._recent):
             if page[0].seq <= seq + 1:
                 return page[seq + 1 - page[0].seq :]
