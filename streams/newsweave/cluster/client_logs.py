@@ -1,27 +1,8 @@
-"""Makes the logs of the Kafka clients of use: fewer lines, and the cause that only they have."""
+"""Takes from kafka-python's log the cause that its errors leave out."""
 
 import logging
-import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-
-QUIET_SECONDS = 10
-
-
-def thin_out() -> None:
-    """While a broker is away, the clients say so hundreds of times a second."""
-    last: dict[tuple[str, int], float] = {}
-
-    def is_due(record: logging.LogRecord) -> bool:
-        if record.name.partition(".")[0] not in ("aiokafka", "kafka"):
-            return True
-        line = record.pathname, record.lineno
-        if due := record.created - last.get(line, -math.inf) >= QUIET_SECONDS:
-            last[line] = record.created
-        return due
-
-    for handler in logging.getLogger().handlers:
-        handler.addFilter(is_due)
 
 
 @contextmanager

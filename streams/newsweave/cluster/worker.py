@@ -10,7 +10,7 @@ from typing import Any
 
 from newsweave.api.context import Service
 from newsweave.api.server import listen, serve
-from newsweave.cluster import client_logs, lag, letters
+from newsweave.cluster import lag, letters
 from newsweave.cluster.agents import STORE_RETRY_SECONDS, Agent, Stage
 from newsweave.cluster.deadline import Deadline
 from newsweave.cluster.enrich import Enrich
@@ -40,7 +40,6 @@ log = logging.getLogger(__name__)
 
 def run(settings: Settings, roles: Collection[str]) -> None:
     logs.configure(settings.log_level, settings.log_format)
-    client_logs.thin_out()
     if not settings.database and not {"enrich", "link", "summarise"} <= set(roles):
         raise InputError(
             "workers with different roles share a PostgreSQL database. Give --database URL, "
