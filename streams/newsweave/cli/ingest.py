@@ -4,7 +4,7 @@ import sys
 import time
 
 from newsweave.cli import options
-from newsweave.cli.progress import bar
+from newsweave.cli.progress import bar, total_bytes
 from newsweave.errors import InputError
 from newsweave.records import Reject
 
@@ -26,7 +26,7 @@ def ingest(
     """Link the items in some files into events and stories."""
     given = dict(locals())
     started = time.monotonic()
-    from newsweave.cli.terminal import place, plain
+    from newsweave.cli.terminal import report
     from newsweave.embedded import batches, open_pipeline
     from newsweave.pipeline import Counts
     from newsweave.reading.files import read_files
@@ -36,7 +36,7 @@ def ingest(
 
     settings = Settings.load(given)
     counts, refused = Counts(), list[Reject]()
-    size = sum(path.stat().st_size for path in files) if all(p.is_file() for p in files) else None
+    size = total_bytes(files)
     records = read_files(files, settings.reading, lambda amount: advance(amount))
     with (
         Store.open(settings, writer=True) as store,
@@ -54,7 +54,7 @@ def ingest(
 
     print(f"{counts} in {time.monotonic() - started:.1f} s")
     for reject in refused:
-        print(plain(f"rejected {place(reject.origin)}: {reject.reason}"), file=sys.stderr)
+        report("rejected", reject.origin, reject.reason)
     if counts.rejected > len(refused):
         print("`newsweave export rejects` lists them all.", file=sys.stderr)
     if counts.rejected and counts == Counts(rejected=counts.rejected):

@@ -11,7 +11,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from newsweave.cli import options
-from newsweave.cli.progress import bar
+from newsweave.cli.progress import bar, total_bytes
 from newsweave.errors import InputError
 from newsweave.records import Record, Reject
 
@@ -72,7 +72,7 @@ def publish(
     """Send the items in some files to Kafka."""
     given = dict(locals())
     from newsweave.cli.ingest import SHOWN_REJECTS
-    from newsweave.cli.terminal import place, plain
+    from newsweave.cli.terminal import report
     from newsweave.cluster.publishing import Publisher
     from newsweave.reading.files import read_files
     from newsweave.reading.ordering import TimeOrder
@@ -80,7 +80,7 @@ def publish(
 
     def show(reject: Reject) -> None:
         if publisher.rejected <= SHOWN_REJECTS:
-            print(plain(f"rejected {place(reject.origin)}: {reject.reason}"), file=sys.stderr)
+            report("rejected", reject.origin, reject.reason)
 
     def counted(records: Iterable[Record]) -> Iterator[Record]:
         for record in records:
@@ -88,7 +88,7 @@ def publish(
             advance(1)
 
     settings = Settings.load(given)
-    size = sum(path.stat().st_size for path in files) if all(p.is_file() for p in files) else None
+    size = total_bytes(files)
     records = read_files(files, settings.reading, lambda amount: advance(amount))
     publisher = Publisher(settings, show)
     with TimeOrder() as ordered:
@@ -144,12 +144,12 @@ def redrive(
 ) -> None:
     """Send dead letters through the workers again."""
     given = dict(locals())
-    from newsweave.cli.terminal import place, plain
+    from newsweave.cli.terminal import report
     from newsweave.cluster.redriving import Redriver
     from newsweave.settings import Settings
 
     def show(reject: Reject, why: str) -> None:
-        print(plain(f"left {place(reject.origin)}: {why}"), file=sys.stderr)
+        report("left", reject.origin, why)
 
     redriver = Redriver(Settings.load(given), show)
     if file:

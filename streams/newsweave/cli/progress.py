@@ -1,8 +1,9 @@
 """Progress bars on standard error, drawn only when that is a terminal."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 
 
 @contextmanager
@@ -17,3 +18,8 @@ def bar(label: str, total: float | None) -> Iterator[Callable[[float], None]]:
     with Progress(console=Console(stderr=True), transient=True) as progress:
         task = progress.add_task(label, total=total)
         yield lambda amount: progress.advance(task, amount)
+
+
+def total_bytes(files: Sequence[Path]) -> int | None:
+    """None if one of them is a pipe."""
+    return sum(path.stat().st_size for path in files) if all(p.is_file() for p in files) else None

@@ -1,6 +1,7 @@
 """Writes for a person at a terminal. Text from items is never read as markup or control codes."""
 
 import re
+import sys
 from collections.abc import Mapping
 
 from rich.console import Console
@@ -39,3 +40,8 @@ class Page:
         else:
             # Unwrapped lines are what a pipe can search.
             self._console.print(Text(" " * indent) + text, soft_wrap=True)
+
+
+def report(outcome: str, origin: Mapping[str, object], why: str) -> None:
+    """Say on standard error what became of a record."""
+    print(plain(f"{outcome} {place(origin)}: {why}"), file=sys.stderr)
