@@ -2,19 +2,19 @@
 
 import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
 from newsweave.cluster.agents import patiently
 from newsweave.cluster.parcels import Enriched, packed
 from newsweave.embedded import BATCH_RECORDS
-from newsweave.enriching import arrival
+from newsweave.enriching import Enrich, arrival
 from newsweave.errors import LeaseLostError, NewsweaveError
 from newsweave.linking.nodes import Arrival
 from newsweave.monitoring import metrics
 from newsweave.pipeline import Pipeline
-from newsweave.records import Item, Reject
+from newsweave.records import Item, Record, Reject
 from newsweave.store.leases import Lease
 from newsweave_models.linking.profiles import Profile
 
@@ -29,12 +29,14 @@ class _Undo(Exception):
 
 
 class Committer:
-    def __init__(self, pipeline: Pipeline, desk: str) -> None:
+    def __init__(self, pipeline: Pipeline, desk: str, is_current: Callable[[], bool]) -> None:
+        """`is_current` says whether the records in hand are still this worker's to commit."""
+        self._is_current = is_current
         self._pipeline = pipeline
         self._desk = desk
 
     async def keep(self, rejects: Sequence[Reject], lease: Lease) -> None:
-        await patiently(self._pipeline.process, rejects, self._desk, lease=lease)
+        await patiently(self._commit, rejects, None, lease)
 
     async def link(self, every: Sequence[Enriched], lease: Lease) -> list[Reject]:
         """Returns those that could not be linked. Halving the batch finds them."""
@@ -97,4 +99,11 @@ class Committer:
                 for item in items
             ]
 
-        self._pipeline.process([one.record for one in every], self._desk, enrich, lease)
+        self._commit([one.record for one in every], enrich, lease)
+
+    def _commit(self, records: Sequence[Record], enrich: Enrich | None, lease: Lease) -> None:
+        # A rebalance may have given this worker the partition of the paused linker that it is
+        # waiting for. It must stop trying and take that lease, since no other worker will.
+        if not self._is_current():
+            raise LeaseLostError("the partitions have been shared out again")
+        self._pipeline.process(records, self._desk, enrich, lease)

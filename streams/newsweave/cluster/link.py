@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 class Link:
     def __init__(self, store: Store, pipeline: Pipeline, outlet: Outlet, desk: str) -> None:
         self._store = store
-        self._committer = Committer(pipeline, desk)
+        self._committer = Committer(pipeline, desk, self._is_current)
         self._is_ours = pipeline.enrich.has_signature
         self._outlet = outlet
         self._last: tuple[Consumer, Fetch] | None = None
@@ -34,9 +34,10 @@ class Link:
 
     async def holds(self, desk: str) -> bool:
         """Whether this worker is the desk's linker, as far as it knows."""
-        return bool(
-            await self.held(desk) and self._last and self._last[0].is_current(self._last[1])
-        )
+        return await self.held(desk) and self._is_current()
+
+    def _is_current(self) -> bool:
+        return self._last is not None and self._last[0].is_current(self._last[1])
 
     async def held(self, desk: str) -> bool:
         """Whether it was at its last fetch."""
