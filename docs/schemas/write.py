@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from newsweave.schemas import RECORDS, json_schema
+from newsweave.schemas.published import RECORDS, json_schema
 
 for name in RECORDS:
     text = json.dumps(json_schema(name), indent=2, ensure_ascii=False)

@@ -9,13 +9,13 @@ import pytest
 from hypothesis import assume, example, given, settings
 from hypothesis import strategies as st
 
-from newsweave import schemas
 from newsweave.cluster import messages, parcels
 from newsweave.cluster.merging import AHEAD_BYTES, AHEAD_RECORDS, PATIENCE_SECONDS, Merger
 from newsweave.cluster.topics import Topics
 from newsweave.errors import BrokerError, RecordError
 from newsweave.reading.items import Reading, parse_record
 from newsweave.records import Deletion, Reject
+from newsweave.schemas.published import RECORDS, json_schema
 
 NOW = 1_700_000_000
 seeded = settings(derandomize=True, deadline=None, max_examples=400, database=None)
@@ -129,4 +129,4 @@ def test_the_published_schemas_are_current():
     """If not, run docs/schemas/write.py."""
     files = (Path(__file__).parents[2] / "docs/schemas").glob("*.json")
     published = {file.stem: json.loads(file.read_text()) for file in files}
-    assert published == {name: schemas.json_schema(name) for name in schemas.RECORDS}
+    assert published == {name: json_schema(name) for name in RECORDS}

@@ -2,27 +2,28 @@ import re
 
 import pytest
 
-from newsweave import schemas
+from newsweave.schemas.stories import EventPage, FrontPage, SearchResults, StoredItem, StoryPage
+from newsweave.schemas.updates import Update
 
 
 def test_replies_have_their_published_shapes(news, harbour):
     def check(model, path, **params):
         return model.model_validate(news.read(path, **params), strict=True, extra="forbid")
 
-    stories = check(schemas.FrontPage, "/v1/stories", limit=1000).results
+    stories = check(FrontPage, "/v1/stories", limit=1000).results
     assert stories
     for story in stories:
-        page = check(schemas.StoryPage, f"/v1/stories/{story.id}")
+        page = check(StoryPage, f"/v1/stories/{story.id}")
         assert {id_ for each in page.summary for id_ in each.items} <= page.cited.keys()
-        events = [check(schemas.EventPage, f"/v1/events/{event.id}") for event in page.events]
+        events = [check(EventPage, f"/v1/events/{event.id}") for event in page.events]
         assert sum(len(event.items) for event in events) == story.size
     for item in harbour:
-        check(schemas.StoredItem, f"/v1/items/{item['id']}")
+        check(StoredItem, f"/v1/items/{item['id']}")
     for what in "items", "events", "stories":
         for by in "words", "meaning":
-            assert check(schemas.SearchResults, "/v1/search", q="fire", what=what, by=by).results
+            assert check(SearchResults, "/v1/search", q="fire", what=what, by=by).results
     for update in news.log():
-        schemas.Update.model_validate(update, strict=True, extra="forbid")
+        Update.model_validate(update, strict=True, extra="forbid")
 
 
 def test_pages_add_up_to_the_whole_list(news):

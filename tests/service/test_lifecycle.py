@@ -7,7 +7,7 @@ from itertools import count
 import httpx2
 import standardwebhooks
 
-from newsweave import schemas
+from newsweave.schemas.health import Feeds
 
 
 def test_acknowledged_items_and_webhook_retries_survive_a_kill(start, site, eventually, replay):
@@ -96,7 +96,7 @@ def test_feeds_become_live_news(start, site, tmp_path, eventually):
     eventually(lambda: len(api.read("/v1/search", q="hits")["results"]) == 2)
 
     eventually(lambda: api.metric("newsweave_feeds", status="failing") == 1)
-    health = schemas.Feeds.model_validate(api.read("/v1/feeds"), strict=True, extra="forbid")
+    health = Feeds.model_validate(api.read("/v1/feeds"), strict=True, extra="forbid")
     assert sorted(feed.status for feed in health.results) == ["failing", "ok"]
     server.process.send_signal(signal.SIGINT)
     assert server.process.wait(60) == 0

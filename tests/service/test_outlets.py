@@ -1,13 +1,13 @@
 from site_fixtures import wait_for
 
-from newsweave import schemas
+from newsweave.schemas.readers import RatingsReceipt
 
 TABLE = "Outlet;Bias\nGull;Lean Left\nKite;left\nKite;right\nOwl;wise\n"
 
 
 def test_ratings_reach_a_running_service(api):
     api.publish({"id": "a", "title": "Valdora ferry sinks off Cape Mirren", "source": "Gull"})
-    receipt = schemas.RatingsReceipt(**api.post("/v1/outlets", content=TABLE).json())
+    receipt = RatingsReceipt(**api.post("/v1/outlets", content=TABLE).json())
     assert (receipt.accepted, receipt.rejected, receipt.disputed) == (3, 1, ["Kite"])
     assert api.read("/v1/outlets")["results"][0] == {"name": "Gull", "domain": None, "stance": -1}
     [story] = api.read("/v1/stories")["results"]

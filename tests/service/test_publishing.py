@@ -5,9 +5,9 @@ from urllib.parse import quote
 
 import pytest
 
-from newsweave import schemas
 from newsweave.api.guard import LARGEST_BODY
 from newsweave.api.publishing import MOST_RECORDS, WAITING_BYTES
+from newsweave.schemas.receipts import Receipt, Rejects
 
 ONE = {"id": "a", "title": "Quake hits Bohol"}
 TWO = {"id": "b", "text": "Orchestra cancels its spring tour"}
@@ -55,10 +55,10 @@ def test_a_retry_changes_nothing_and_undoes_no_edit(api):
 
 def test_bad_records_are_named_and_kept_while_the_rest_go_on(api):
     receipt = api.post("/v1/items", content=f'{LINES}{{"id": "c"}}\n{{cut\n').json()
-    schemas.Receipt.model_validate(receipt, extra="forbid")
+    Receipt.model_validate(receipt, extra="forbid")
     assert receipt["ids"] == ["a", "b"]
     assert [each["origin"]["line"] for each in receipt["rejects"]] == [3, 4]
-    schemas.Rejects.model_validate(api.read("/v1/rejects"), extra="forbid")
+    Rejects.model_validate(api.read("/v1/rejects"), extra="forbid")
     assert [each["payload"] for each in api.every("/v1/rejects", limit=1)] == [
         '{"id": "c"}',
         "{cut",

@@ -6,7 +6,7 @@ import feedparser
 import pytest
 import standardwebhooks
 
-from newsweave import schemas
+from newsweave.schemas.updates import NewWebhook, Webhooks
 
 ITEM = {"id": "a", "title": "Police close the Valdora harbour bridge after a tanker hits a pier"}
 
@@ -70,7 +70,7 @@ def received(site, hook, last):
 
 def test_a_webhook_gets_every_update_signed_and_in_order(api, site, register, eventually):
     hook = register()
-    schemas.NewWebhook.model_validate(hook, extra="forbid")
+    NewWebhook.model_validate(hook, extra="forbid")
     # A year apart, each is an event and a story of its own.
     api.publish(
         *({"title": f"Fair {n} opens", "published": f"{n}-05-01"} for n in range(1971, 2024))
@@ -81,7 +81,7 @@ def test_a_webhook_gets_every_update_signed_and_in_order(api, site, register, ev
     assert max(map(len, messages)) == 100
 
     eventually(lambda: api.read("/v1/webhooks")["results"][0]["seq"] == len(log))
-    schemas.Webhooks.model_validate(api.read("/v1/webhooks"), extra="forbid")
+    Webhooks.model_validate(api.read("/v1/webhooks"), extra="forbid")
 
 
 def test_a_webhook_can_follow_one_story_from_the_past(api, site, register, harbour):

@@ -1,6 +1,6 @@
 from site_fixtures import wait_for
 
-from newsweave import schemas
+from newsweave.schemas.topics import FollowedTimeline, Timeline
 
 BURST = {"id": "a", "title": "Karst dam bursts above four villages", "published": "2014-03-11"}
 VOTE = {"id": "b", "title": "Parliament votes to rebuild the dam", "published": "2014-03-17"}
@@ -9,7 +9,7 @@ VOTE = {"id": "b", "title": "Parliament votes to rebuild the dam", "published": 
 def test_a_timeline_is_served_in_each_format(api):
     api.publish(BURST, VOTE)
     found = api.read("/v1/timeline", q='"karst dam" parliament')
-    schemas.Timeline.model_validate(found)
+    Timeline.model_validate(found)
     assert [entry["date"] for entry in found["entries"]] == ["2014-03-11", "2014-03-17"]
     assert api.read("/v1/timeline", q=["karst dam", "parliament"]) == found
     for name, media_type in {"csv": "csv", "markdown": "markdown", "text": "plain"}.items():
@@ -28,7 +28,7 @@ def test_a_bad_request_for_a_timeline_is_refused(api):
 def test_subscribers_hear_of_changes_to_a_followed_topic(api, server):
     api.publish(BURST)
     reply = api.post("/v1/topics", json={"keywords": ["dam"], "from": "2014-01-01"})
-    topic = schemas.FollowedTimeline.model_validate(reply.json())
+    topic = FollowedTimeline.model_validate(reply.json())
     assert (reply.status_code, len(topic.entries)) == (201, 1)
     assert [each["id"] for each in api.read("/v1/topics")["results"]] == [topic.id]
     assert server.client("other").get(f"/v1/topics/{topic.id}").status_code == 404

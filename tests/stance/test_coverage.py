@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from newsweave import schemas
+from newsweave.schemas.stories import Side, Story
 from newsweave.search.request import SearchRequest
 from newsweave.search.searcher import Searcher
 from newsweave.settings import Settings
@@ -39,7 +39,7 @@ def ferry(desk):
     with desk.views() as views:
         story = views.story(desk.items()["a"]["story"])
     assert story in desk.front_page()
-    return schemas.Story(**story).coverage
+    return Story(**story).coverage
 
 
 def test_ratings_apply_to_stored_and_later_items_and_an_own_stance_wins(desk):
@@ -115,7 +115,7 @@ def test_a_missing_side_is_a_blind_spot_only_while_it_is_active_elsewhere(desk):
 def test_a_forgotten_item_leaves_its_sides_headline(desk):
     desk.feed(item("a", FERRY[0], "Gull", stance=-1), item("b", FERRY[1], "Kite", stance=1))
     desk.feed({"action": "delete", "id": "b"})
-    assert ferry(desk).right == schemas.Side(sources=0, headline=None)
+    assert ferry(desk).right == Side(sources=0, headline=None)
 
 
 def test_the_commands_import_list_and_draw_the_bar(newsweave, url):

@@ -3,7 +3,7 @@ import pytest
 import sqlalchemy as sa
 
 from newsweave.errors import NotFoundError
-from newsweave.schemas import json_schema
+from newsweave.schemas.published import json_schema
 from newsweave.service.chores import finish
 from newsweave.settings import Settings
 from newsweave.store.log import Log

@@ -6,24 +6,24 @@ from dataclasses import replace as changed
 
 from fastapi import APIRouter, Request, Response
 
-from newsweave import schemas
 from newsweave.api.context import Desk, Json, Serving
 from newsweave.api.publishing import SHOWN_REJECTS
 from newsweave.api.tokens import needs
 from newsweave.reading.files import stream_rows
+from newsweave.schemas.readers import Rating, Ratings, RatingsReceipt
 from newsweave.stance import files, saved
 
 router = APIRouter(prefix="/v1/outlets", tags=["stance"], dependencies=[needs("edit")])
 
 _BODY = {
     "text/csv": {"schema": {"type": "string"}},
-    "application/json": {"schema": {"type": "array", "items": schemas.Rating.model_json_schema()}},
+    "application/json": {"schema": {"type": "array", "items": Rating.model_json_schema()}},
 }
 
 
 @router.post(
     "",
-    response_model=schemas.RatingsReceipt,
+    response_model=RatingsReceipt,
     openapi_extra={"requestBody": {"required": True, "content": _BODY}},
 )
 async def rate_outlets(
@@ -40,7 +40,7 @@ async def rate_outlets(
     return Json(counts | {"rejects": shown, "disputed": disputed})
 
 
-@router.get("", response_model=schemas.Ratings)
+@router.get("", response_model=Ratings)
 def outlets(service: Serving, desk: Desk) -> Json:
     """The desk's ratings."""
     with service.store.reading() as connection:

@@ -11,7 +11,7 @@ from starlette.exceptions import HTTPException
 
 from newsweave.api.context import Json
 from newsweave.errors import InputError, NewsweaveError, NotFoundError
-from newsweave.schemas import Problem
+from newsweave.schemas.health import Problem
 from newsweave_models.errors import ModelError
 
 MEDIA_TYPE = "application/problem+json"

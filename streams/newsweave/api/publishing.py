@@ -10,7 +10,6 @@ from typing import Any
 from fastapi import APIRouter, HTTPException, Request, Response
 from pydantic import BaseModel
 
-from newsweave import schemas
 from newsweave.api.context import Desk, Json, Service, Serving
 from newsweave.api.problems import problem
 from newsweave.api.tokens import needs
@@ -22,6 +21,8 @@ from newsweave.reading.forms import ITEMS, Form
 from newsweave.reading.items import Reading
 from newsweave.reading.ordering import TimeOrder
 from newsweave.records import Deletion, Reject, Signal
+from newsweave.schemas.inputs import Item
+from newsweave.schemas.receipts import Receipt
 from newsweave.signals import KINDS
 
 MOST_RECORDS = 20_000
@@ -74,9 +75,9 @@ def body_of(record: type[BaseModel]) -> dict[str, Any]:
 
 @router.post(
     "/items",
-    response_model=schemas.Receipt,
+    response_model=Receipt,
     dependencies=[needs("publish")],
-    openapi_extra=body_of(schemas.Item),
+    openapi_extra=body_of(Item),
 )
 async def publish(request: Request, service: Serving, desk: Desk) -> Json:
     """One item or a list, or anything else that `newsweave ingest` reads but a feed.

@@ -8,7 +8,6 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Depends, Query, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 
-from newsweave import schemas
 from newsweave.api.context import Desk, Json, Service, Serving
 from newsweave.api.publishing import body_of, post_signals
 from newsweave.api.tokens import TokenFirst, needs
@@ -16,6 +15,8 @@ from newsweave.errors import RecordError, StoreError
 from newsweave.queries import saved, steering
 from newsweave.queries.parsing import parse_query
 from newsweave.reading.items import Reading
+from newsweave.schemas.inputs import SearchQuery
+from newsweave.schemas.receipts import SignalReceipt
 from newsweave.watchlists.saved import Watchlists
 
 router = APIRouter(prefix="/v1", tags=["queries"], route_class=TokenFirst)
@@ -80,9 +81,9 @@ Growing = Annotated[_Growing, Depends()]
 
 @router.post(
     "/queries",
-    response_model=schemas.SignalReceipt,
+    response_model=SignalReceipt,
     dependencies=[needs("publish")],
-    openapi_extra=body_of(schemas.SearchQuery),
+    openapi_extra=body_of(SearchQuery),
 )
 async def post_queries(request: Request, service: Serving, desk: Desk) -> Json:
     """One query, a list or a log. Only their text, day and count are kept."""

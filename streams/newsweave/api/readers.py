@@ -4,7 +4,6 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
-from newsweave import schemas
 from newsweave.api.context import Desk, Json, Serving
 from newsweave.api.paging import Limit
 from newsweave.api.publishing import body_of, post_signals
@@ -12,24 +11,25 @@ from newsweave.api.tokens import needs
 from newsweave.readers.feeds import PAGE
 from newsweave.readers.forgetting import forget_reader
 from newsweave.reading.clicks import reader_named
+from newsweave.schemas.inputs import Click
+from newsweave.schemas.readers import ReaderFeed
+from newsweave.schemas.receipts import SignalReceipt
 
 router = APIRouter(prefix="/v1", tags=["readers"])
 
 
 @router.post(
     "/clicks",
-    response_model=schemas.SignalReceipt,
+    response_model=SignalReceipt,
     dependencies=[needs("publish")],
-    openapi_extra=body_of(schemas.Click),
+    openapi_extra=body_of(Click),
 )
 async def post_clicks(request: Request, service: Serving, desk: Desk) -> Json:
     """One click or a list. The answer comes once they are durable, and feeds reflect them."""
     return await post_signals("clicks", request, service, desk)
 
 
-@router.get(
-    "/readers/{id:path}/feed", response_model=schemas.ReaderFeed, dependencies=[needs("feed")]
-)
+@router.get("/readers/{id:path}/feed", response_model=ReaderFeed, dependencies=[needs("feed")])
 def reader_feed(
     service: Serving,
     desk: Desk,

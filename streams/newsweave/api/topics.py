@@ -6,9 +6,9 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query, Response
 
-from newsweave import schemas
 from newsweave.api.context import Desk, Json, Serving
 from newsweave.api.tokens import needs
+from newsweave.schemas.topics import FollowedTimeline, Timeline, Topics
 from newsweave.topics import following
 from newsweave.topics.formats import FORMATS
 from newsweave.topics.request import TimelineRequest
@@ -22,7 +22,7 @@ _OTHER_FORMATS: dict[int | str, dict[str, Any]] = {
 }
 
 
-@router.get("/timeline", response_model=schemas.Timeline, responses=_OTHER_FORMATS)
+@router.get("/timeline", response_model=Timeline, responses=_OTHER_FORMATS)
 async def timeline(
     service: Serving,
     desk: Desk,
@@ -52,7 +52,7 @@ async def timeline(
 @router.post(
     "/topics",
     status_code=201,
-    response_model=schemas.FollowedTimeline,
+    response_model=FollowedTimeline,
     dependencies=[needs("edit")],
 )
 async def follow_topic(service: Serving, desk: Desk, request: TimelineRequest) -> Json:
@@ -62,13 +62,13 @@ async def follow_topic(service: Serving, desk: Desk, request: TimelineRequest) -
         return Json(await asyncio.to_thread(following.follow, *arguments), 201)
 
 
-@router.get("/topics", response_model=schemas.Topics)
+@router.get("/topics", response_model=Topics)
 def topics(service: Serving, desk: Desk) -> Json:
     """The topics that the desk follows."""
     return Json({"results": following.listed(service.store, desk), "next": None})
 
 
-@router.get("/topics/{id}", response_model=schemas.FollowedTimeline, responses=_OTHER_FORMATS)
+@router.get("/topics/{id}", response_model=FollowedTimeline, responses=_OTHER_FORMATS)
 def topic(service: Serving, desk: Desk, id: str, format_: _Format = "json") -> Response:
     """A followed topic's timeline, as it was last brought up to date."""
     return _formatted(following.followed(service.store, desk, id), format_)

@@ -9,10 +9,12 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, ConfigDict, Field
 
-from newsweave import schemas
 from newsweave.api.context import Desk, Json, Serving
 from newsweave.api.paging import Cursor, Limit, page
 from newsweave.api.tokens import TokenFirst, needs
+from newsweave.schemas.fields import Next, Time
+from newsweave.schemas.stories import ListedItem
+from newsweave.schemas.topics import Timeline
 from newsweave.store.database import Transaction
 from newsweave.topics.formats import FORMATS
 from newsweave.watchlists import reports, targets
@@ -65,8 +67,8 @@ class WatchlistList(BaseModel):
 
 
 class Matches(BaseModel):
-    results: list[schemas.ListedItem]
-    next: schemas.Next
+    results: list[ListedItem]
+    next: Next
 
 
 class Target(targets.Wishes):
@@ -75,7 +77,7 @@ class Target(targets.Wishes):
     status: Literal["ok", "failing"]
     failures: int
     error: str | None
-    retry_at: schemas.Time | None
+    retry_at: Time | None
 
 
 class Targets(BaseModel):
@@ -152,7 +154,7 @@ def mentions(
         return _Csv(reports.mentions(saved, name, days, service.settings.timezone))
 
 
-@router.get("/{name}/timeline", response_model=schemas.Timeline)
+@router.get("/{name}/timeline", response_model=Timeline)
 async def watchlist_timeline(
     service: Serving,
     desk: Desk,

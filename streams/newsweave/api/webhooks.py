@@ -5,11 +5,11 @@ from base64 import b64encode
 
 from fastapi import APIRouter, HTTPException, Response
 
-from newsweave import schemas
 from newsweave.api.context import Desk, Json, Serving
 from newsweave.api.tokens import needs
 from newsweave.errors import InputError, NotFoundError
 from newsweave.records import timestamp
+from newsweave.schemas.updates import NewWebhook, WebhookRequest, Webhooks
 from newsweave.store import webhooks as saved
 from newsweave.store.views import View
 from newsweave.subscriptions.webhooks import status_of
@@ -19,8 +19,8 @@ MOST_WEBHOOKS = 200
 router = APIRouter(prefix="/v1/webhooks", tags=["subscribing"], dependencies=[needs("edit")])
 
 
-@router.post("", status_code=201, response_model=schemas.NewWebhook)
-def add_webhook(service: Serving, desk: Desk, wanted: schemas.WebhookRequest) -> Json:
+@router.post("", status_code=201, response_model=NewWebhook)
+def add_webhook(service: Serving, desk: Desk, wanted: WebhookRequest) -> Json:
     """Have updates posted to an address. This is the only time that the secret is shown."""
     if len(saved.every(service.store)) >= MOST_WEBHOOKS:
         raise HTTPException(409, f"there are already {MOST_WEBHOOKS} webhooks, which is the limit")
@@ -40,7 +40,7 @@ def add_webhook(service: Serving, desk: Desk, wanted: schemas.WebhookRequest) ->
     return Json(_shown(hook) | {"secret": hook.secret}, 201)
 
 
-@router.get("", response_model=schemas.Webhooks)
+@router.get("", response_model=Webhooks)
 def webhooks(service: Serving, desk: Desk) -> Json:
     """The desk's webhooks, and how their deliveries stand."""
     own = [_shown(hook) for hook in saved.every(service.store) if hook.desk == desk]
