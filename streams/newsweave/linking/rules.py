@@ -22,6 +22,8 @@ QUIET, BUSY = 0.12, 0.22
 """The crowding of a stream of a few dozen items a day, and that from which it has no leniency."""
 SHARED_TERMS = 0.15
 """Below this, two sides have about one word in common."""
+SOME_TERMS, MANY_TERMS = 0.2, 0.35
+"""On the quiet invented streams, sides of different stories seldom share as much as either."""
 HOPELESS = 0.03
 """A pair below this probability is not scored again as its sides grow."""
 CERTAIN = 30.0
@@ -40,14 +42,15 @@ POSTS_BEFORE = 3
 
 
 def leniency(pairs: Pairs) -> NDArray[np.floating]:
-    """Log-odds in favour of one story where little else is near, more so for shared names.
+    """Log-odds in favour of one story where little else is near, by what the two sides share.
 
     On quiet streams the scorer alone leaves stories in pieces. This evens precision and recall.
     """
     columns = pairs.evidence.columns
     quietness = np.clip((BUSY - columns["crowding"]) / (BUSY - QUIET), 0, 1)
     related = (columns["terms"] > SHARED_TERMS) & (pairs.level == "story")
-    return np.asarray(quietness * related * (0.5 + 2 * columns["names"]))
+    many = np.clip((columns["terms"] - SOME_TERMS) / (MANY_TERMS - SOME_TERMS), 0, 1)
+    return np.asarray(quietness * related * (0.5 + 2 * columns["names"] + 2 * many))
 
 
 def forbidden(pairs: Pairs) -> NDArray[np.bool_]:
