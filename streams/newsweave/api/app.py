@@ -21,6 +21,7 @@ from newsweave.api.context import Service
 from newsweave.api.guard import Guard
 from newsweave.api.manual import add_manual
 from newsweave.api.problems import DOCUMENTED, answer_failures
+from newsweave.pages.site import add_pages
 
 
 def create_app(service: Service) -> FastAPI:
@@ -34,6 +35,7 @@ def create_app(service: Service) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.service, app.state.backlog = service, publishing.Backlog()
+    answer_failures(app)
     app.include_router(health.probes)
     if not service.probes_only:
         # A story's feed must come before the story, whose id would take in the `.atom`.
@@ -42,7 +44,7 @@ def create_app(service: Service) -> FastAPI:
         app.include_router(watchlists.router)
         app.include_router(queries.router)
         add_manual(app)
-    answer_failures(app)
+        add_pages(app)
     app.add_middleware(
         CORSMiddleware,
         allow_origins=service.settings.allowed_origins,

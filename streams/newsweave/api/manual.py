@@ -1,7 +1,7 @@
 """Swagger UI at /docs, from this server alone."""
 
 from fastapi import APIRouter, FastAPI, Response
-from fastapi.responses import HTMLResponse, RedirectResponse
+from fastapi.responses import HTMLResponse
 from fastapi.staticfiles import StaticFiles
 
 _PAGE = """<!doctype html>
@@ -18,11 +18,6 @@ _PAGE = """<!doctype html>
 _POLICY = "default-src 'self'; img-src 'self' data:; base-uri 'none'; frame-ancestors 'none'"
 
 _router = APIRouter(include_in_schema=False)
-
-
-@_router.get("/")
-async def _home() -> Response:
-    return RedirectResponse("docs")
 
 
 @_router.get("/docs")

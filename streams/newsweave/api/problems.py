@@ -19,6 +19,7 @@ DOCUMENTED: dict[int | str, dict[str, Any]] = {
     status: {"description": what, "content": {MEDIA_TYPE: {"schema": Problem.model_json_schema()}}}
     for status, what in (("4XX", "The request was refused."), ("5XX", "Try again later."))
 }
+FAILURES = HTTPException, RequestValidationError, NewsweaveError, ModelError
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +32,7 @@ def problem(
     return Json(body | {"detail": detail} | more, status, headers, MEDIA_TYPE)
 
 
-async def _answer(_: Request, error: Exception) -> Json:
+async def answer(_: Request, error: Exception) -> Json:
     match error:
         case HTTPException():
             return problem(error.status_code, error.detail, error.headers)
@@ -48,5 +49,5 @@ async def _answer(_: Request, error: Exception) -> Json:
 
 
 def answer_failures(app: FastAPI) -> None:
-    for kind in HTTPException, RequestValidationError, NewsweaveError, ModelError:
-        app.add_exception_handler(kind, _answer)
+    for kind in FAILURES:
+        app.add_exception_handler(kind, answer)

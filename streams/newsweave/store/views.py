@@ -176,6 +176,11 @@ class Views:
     def seq(self) -> int:
         return self._connection.scalar(sa.select(desks.c.seq).where(desks.c.name == self.desk)) or 0
 
+    def clock(self) -> int:
+        """The time of the newest item."""
+        query = sa.select(desks.c.clock).where(desks.c.name == self.desk)
+        return self._connection.scalar(query) or 0
+
     def updates_after(self, seq: int, limit: int) -> list[bytes]:
         """As JSON."""
         wanted = (updates.c.desk == self.desk) & updates.c.seq.between(seq + 1, seq + limit)
