@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +14,7 @@ from newsweave_models.text.vocabulary import Channel
 MINUTE = 60.0
 _CACHED_PAIRS = 256
 """So many pairs of vectors fit the processor's cache."""
+_BUCKETS = 512
 FAR_NEIGHBOUR = 6
 """Of the eight or more that are compared, this one is seldom of the same story."""
 USUAL_PLACE = 0.012
@@ -56,9 +58,11 @@ def compare(
 ) -> Evidence:
     """`crowding` is that of each profile so far, from comparisons that these pairs leave out."""
     groups, pairs = len(profiles), len(small)
-    tally = dict(zip(Tally._fields, np.array([p.tally for p in profiles]).T, strict=True))
+    tallies = np.fromiter(chain.from_iterable([p.tally for p in profiles]), np.float64)
+    tally = dict(zip(Tally._fields, tallies.reshape(groups, -1).T.copy(), strict=True))
     items = tally["items"]
-    meaning = np.array([p.meaning for p in profiles]) / items[:, None].astype(np.float32)
+    meaning = np.array([p.meaning for p in profiles])
+    meaning /= items[:, None].astype(np.float32)
     length = np.sqrt(np.einsum("ij,ij->i", meaning, meaning))
     mean_meaning = np.concatenate(
         [
@@ -140,9 +144,15 @@ def _matches(
     pair = np.repeat(np.arange(len(small)), counts)
     starts = (np.cumsum(sizes) - sizes)[small] - (np.cumsum(counts) - counts)
     here = np.arange(len(pair)) + starts[pair]
+    # Most terms are not shared. A table of buckets rules those out for less than a search costs.
+    bucket = (terms >> 2) % _BUCKETS
+    filled = np.zeros(len(sizes) * _BUCKETS, np.bool_)
+    filled[owner * _BUCKETS + bucket] = True
+    likely = np.flatnonzero(filled[np.repeat(large * _BUCKETS, counts) + bucket[here]])
+    pair, here = pair[likely], here[likely]
     wanted = large[pair] << 32 | terms[here]
     there = np.minimum(keys.searchsorted(wanted), len(keys) - 1)
-    found = keys[there] == wanted
+    found = np.flatnonzero(keys[there] == wanted)
     return pair[found], here[found], there[found]
 
 

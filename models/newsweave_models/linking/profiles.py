@@ -3,12 +3,14 @@
 import struct
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from newsweave_models.arrays import Floats
+from newsweave_models.arrays import Floats, Ints
 
 MOST_TERMS = 384
 """A profile keeps its heaviest terms only, so comparing two costs the same at any size."""
@@ -81,21 +83,41 @@ class Profile:
 
 
 def combine(parts: Sequence[Profile]) -> Profile:
-    if len(parts) == 1:
-        return parts[0]
-    every = np.concatenate([part.terms for part in parts])
-    order = every.argsort(kind="stable")
-    every = every[order]
-    opens = np.ones(len(every), np.bool_)
-    opens[1:] = every[1:] != every[:-1]
-    starts = opens.nonzero()[0]
-    terms = every[starts]
-    weights = np.add.reduceat(np.concatenate([part.weights for part in parts])[order], starts)
-    if len(terms) > MOST_TERMS:
-        kept = np.sort(weights.argsort(kind="stable")[-MOST_TERMS:])
-        terms, weights = terms[kept], weights[kept]
-    firsts, lasts, *sums = zip(*(part.tally for part in parts), strict=True)
-    meaning = np.add.reduce([part.meaning for part in parts])
-    tally = Tally(min(firsts), max(lasts), *map(sum, sums))
-    witnesses = sorted(key for part in parts for key in part.witnesses)
-    return Profile(meaning, terms, weights, tally, tuple(witnesses[:WITNESSES]))
+    return parts[0] if len(parts) == 1 else combine_each([parts])[0]
+
+
+def combine_each(groups: Sequence[Sequence[Profile]]) -> list[Profile]:
+    """The sum of each group's parts. Many at once cost far less than each in turn."""
+    every = [part for parts in groups for part in parts]
+    group = np.repeat(np.arange(len(groups)), [len(parts) for parts in groups])
+    bags = summed(
+        np.repeat(group, [len(part.terms) for part in every]),
+        np.concatenate([part.terms for part in every]),
+        np.concatenate([part.weights for part in every]),
+        len(groups),
+    )
+    combined = []
+    for parts, (terms, weights) in zip(groups, bags, strict=True):
+        if len(terms) > MOST_TERMS:
+            kept = np.sort(weights.argsort(kind="stable")[-MOST_TERMS:])
+            terms, weights = terms[kept], weights[kept]
+        firsts, lasts, *sums = zip(*[part.tally for part in parts], strict=True)
+        meaning = reduce(np.add, [part.meaning for part in parts])
+        tally = Tally(min(firsts), max(lasts), *map(sum, sums))
+        witnesses = sorted([key for part in parts for key in part.witnesses])
+        combined.append(Profile(meaning, terms, weights, tally, tuple(witnesses[:WITNESSES])))
+    return combined
+
+
+def summed(
+    owners: Ints, terms: NDArray[np.integer], weights: Floats, count: int
+) -> list[tuple[NDArray[np.uint32], Floats]]:
+    """For each of `count` owners, its distinct terms in order and the sums of their weights."""
+    keys = owners << 32 | terms
+    order = keys.argsort(kind="stable")
+    keys = keys[order]
+    starts = np.flatnonzero(np.diff(keys, prepend=-1))
+    keys, sums = keys[starts], np.add.reduceat(weights[order], starts)
+    distinct, bounds = keys.astype(np.uint32), keys.searchsorted(np.arange(count + 1) << 32)
+    # Copies, so that a profile which is kept does not keep its whole batch.
+    return [(distinct[a:b].copy(), sums[a:b].copy()) for a, b in pairwise(bounds.tolist())]

@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 import orjson
 import qdrant_edge as edge
@@ -53,7 +54,9 @@ class EdgeIndex:
 
     def put(self, desk: str, events: Sequence[Node]) -> None:
         if events:
-            every = [edge.Point(*point) for point in points(desk, events)]
+            every = [
+                edge.Point(id_, _floats(vector), its) for id_, vector, its in points(desk, events)
+            ]
             self._update(edge.UpdateOperation.upsert_points(every))
 
     def remove(self, events: Sequence[str]) -> None:
@@ -77,8 +80,10 @@ class EdgeIndex:
                 ]
             )
             queries = [
-                edge.QueryRequest(limit, query=edge.Query.Nearest(probe), filter=overlapping)
-                for probe in probes[rows].tolist()
+                edge.QueryRequest(
+                    limit, query=edge.Query.Nearest(_floats(probes[row])), filter=overlapping
+                )
+                for row in rows
             ]
             with self._failures():
                 found = self._shard.query_batch(edge.QueryBatchRequest(queries))
@@ -94,7 +99,9 @@ class EdgeIndex:
         shutil.rmtree(self._directory, ignore_errors=True)
         (self._directory / "shard").mkdir(parents=True)
         vectors = edge.EdgeVectorParams(self._dimensions, edge.Distance.Dot)
-        shard = edge.EdgeShard.create(str(self._directory / "shard"), edge.EdgeConfig(vectors))
+        # An index that was not closed is built again, so its log would never be read.
+        config = edge.EdgeConfig(vectors, wal_enabled=False)
+        shard = edge.EdgeShard.create(str(self._directory / "shard"), config)
         kinds = edge.PayloadSchemaType
         for field, kind in (("desk", kinds.Keyword), ("first", kinds.Float), ("last", kinds.Float)):
             shard.update(edge.UpdateOperation.create_field_index(field, kind))
@@ -115,6 +122,11 @@ class EdgeIndex:
             yield
         except Exception as error:  # Edge has no error type of its own.
             raise StoreError(f"cannot use the index in {self._directory}: {error}") from error
+
+
+def _floats(vector: Floats) -> Any:
+    """Edge reads any sequence, and this one three times as fast as an array."""
+    return vector.data
 
 
 def _in_desk(desk: str) -> edge.FieldCondition:

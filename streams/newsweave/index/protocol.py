@@ -6,6 +6,7 @@ from typing import Any, Protocol
 
 from newsweave.linking.neighbours import Index, probes
 from newsweave.linking.nodes import Node
+from newsweave_models.arrays import Floats
 
 Window = tuple[float, float]
 
@@ -34,14 +35,13 @@ class EventIndex(Index, Protocol):
         """
 
 
-def points(desk: str, events: Sequence[Node]) -> Iterator[tuple[int, list[float], dict[str, Any]]]:
+def points(desk: str, events: Sequence[Node]) -> Iterator[tuple[int, Floats, dict[str, Any]]]:
     """The id, vector and payload of each."""
     vectors = probes([event.profile for event in events])
     for event, vector in zip(events, vectors, strict=True):
         tally = event.profile.tally
         payload = {"desk": desk, "first": tally.first, "last": tally.last}
-        # A row at a time, the floats are freed while they are still in the processor's cache.
-        yield point_id(event.id), vector.tolist(), payload
+        yield point_id(event.id), vector, payload
 
 
 def point_id(event: str) -> int:

@@ -67,7 +67,9 @@ class ServerIndex:
         for start in range(0, len(events), _VECTORS_A_REQUEST):
             some = points(desk, events[start : start + _VECTORS_A_REQUEST])
             ids, vectors, payloads = map(list, zip(*some, strict=True))
-            batch = qdrant.Batch(ids=ids, vectors=vectors, payloads=payloads)
+            batch = qdrant.Batch(
+                ids=ids, vectors=[each.tolist() for each in vectors], payloads=payloads
+            )
             with _failures():
                 self._client.upsert(self._collection, batch)
 

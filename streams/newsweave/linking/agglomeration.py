@@ -12,7 +12,7 @@ from newsweave.linking.nodes import Reason
 from newsweave.linking.weighing import log_odds, weigh
 from newsweave_models.arrays import Ints
 from newsweave_models.linking.features import compare
-from newsweave_models.linking.profiles import Profile, combine
+from newsweave_models.linking.profiles import Profile, combine_each
 from newsweave_models.linking.scorer import Judge, Level, Pairs
 
 FIRST_BAR = 2.0
@@ -41,8 +41,8 @@ def agglomerate(
     """`candidates` has a row of two indexes for each pair. Equal `homes` above 0 were together."""
     count = len(profiles)
     clusters = {at: Cluster(profile, [at]) for at, profile in enumerate(profiles)}
-    sizes = np.array([profile.tally.items for profile in profiles])
-    homes, misses, crowding = homes.copy(), np.zeros(count), np.zeros(count)
+    sizes = np.array([profile.tally.items for profile in profiles], np.float64)
+    homes, misses, crowding = homes.copy(), np.zeros(count, np.float32), np.zeros(count)
     reasons: dict[int, Reason] = {}
     threshold, hopeless = log_odds(np.array([rules.THRESHOLD[level], rules.HOPELESS]))
     bar, candidates = FIRST_BAR, np.vstack([candidates, ties.ends[ties.weights > 0]])
@@ -52,9 +52,10 @@ def agglomerate(
         # In this order, looking terms up in the large sides reads memory from start to end.
         order = np.argsort(large, kind="stable")
         small, large, candidates = small[order], large[order], candidates[order]
-        used, local = np.unique(np.concatenate([small, large]), return_inverse=True)
+        is_used = np.bincount(candidates.ravel(), minlength=count) > 0
+        used, local = np.flatnonzero(is_used), np.cumsum(is_used) - 1
         compared = [clusters[at].profile for at in used.tolist()]
-        sides = local[: len(small)], local[len(small) :]
+        sides = local[small], local[large]
         pairs = Pairs(level, compared, *sides, compare(compared, *sides, crowding[used]))
         crowding[used] = pairs.evidence.crowding
 
@@ -69,17 +70,23 @@ def agglomerate(
             break
 
         joining: defaultdict[int, list[int]] = defaultdict(list)
-        for row, reason in zip(joins, weighed.reasons(joins), strict=True):
-            reasons[int(small[row])] = reason
-            joining[int(large[row])].append(int(small[row]))
+        guests, hosts = small[joins], large[joins]
+        for guest, host, reason in zip(
+            guests.tolist(), hosts.tolist(), weighed.reasons(joins), strict=True
+        ):
+            reasons[guest] = reason
+            joining[host].append(guest)
+        joined = [[clusters[host], *map(clusters.pop, its)] for host, its in joining.items()]
+        sums = combine_each([[each.profile for each in its] for its in joined])
+        for (cluster, *others), profile in zip(joined, sums, strict=True):
+            cluster.profile = profile
+            cluster.parts += [part for each in others for part in each.parts]
+        np.add.at(sizes, hosts, sizes[guests])
+        misses[hosts] = 0
+        homeless = homes[hosts] == 0
+        np.maximum.at(homes, hosts[homeless], homes[guests[homeless]])
         became = np.arange(count)
-        for host, guests in joining.items():
-            cluster, joined = clusters[host], [clusters.pop(guest) for guest in guests]
-            cluster.profile = combine([cluster.profile, *(each.profile for each in joined)])
-            cluster.parts += [part for each in joined for part in each.parts]
-            sizes[host], misses[host] = cluster.profile.tally.items, 0
-            homes[host] = homes[host] or homes[guests].max()
-            became[guests] = host
+        became[guests] = hosts
         candidates = became[candidates[(score > hopeless) | together]]
         ties = ties._replace(ends=became[ties.ends])
         bar -= 1
@@ -89,7 +96,7 @@ def agglomerate(
 
 
 def _distinct(pairs: Ints, count: int) -> Ints:
-    low, high = pairs.min(axis=1), pairs.max(axis=1)
+    low, high = np.minimum(*pairs.T), np.maximum(*pairs.T)
     keys = np.sort((low * count + high)[low != high])
     return np.column_stack(np.divmod(keys[np.diff(keys, prepend=-1) > 0], count))
 

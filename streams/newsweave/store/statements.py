@@ -97,7 +97,7 @@ def insert(connection: sa.Connection, table: sa.Table, rows: Rows) -> None:
     if not rows:
         return
     if on_sqlite(connection):
-        connection.execute(table.insert(), rows)
+        _row_by_row(connection, f"{_into(table, rows)} {_places(rows)}", table, rows)
     else:
         _copy(connection, table, rows)
 
@@ -119,16 +119,12 @@ def put(connection: sa.Connection, table: sa.Table, rows: Rows, keep: Sequence[s
         return
     names, keys = list(rows[0]), [column.name for column in table.primary_key]
     changes = (f'"{name}" = excluded."{name}"' for name in names if name not in (*keys, *keep))
-    start = f"INSERT INTO {table.name} ({_quoted(names)})"
     end = f"ON CONFLICT ({_quoted(keys)}) DO UPDATE SET {', '.join(changes)}"
-    _, types, columns = _columns(table, rows)
     if on_sqlite(connection):
-        places = ", ".join("?" * len(names))
-        values = list(zip(*columns, strict=True))
-        connection.exec_driver_sql(f"{start} VALUES ({places}) {end}", values)
+        _row_by_row(connection, f"{_into(table, rows)} {_places(rows)} {end}", table, rows)
     else:
-        arrays = ", ".join(f"%b::{type_}[]" for type_ in types)
-        connection.exec_driver_sql(f"{start} SELECT * FROM unnest({arrays}) {end}", tuple(columns))
+        arrays, columns = _arrays(table, rows)
+        connection.exec_driver_sql(f"{_into(table, rows)} SELECT * FROM {arrays} {end}", columns)
 
 
 def update(connection: sa.Connection, table: sa.Table, rows: Rows, *keys: str) -> None:
@@ -138,8 +134,11 @@ def update(connection: sa.Connection, table: sa.Table, rows: Rows, *keys: str) -
         shapes.setdefault(tuple(row), []).append(row)
     for names, alike in shapes.items():
         if on_sqlite(connection):
-            statement = table.update().where(*_matching(table, keys))
-            connection.execute(statement, [_keyed(row, keys) for row in alike])
+            others = [name for name in names if name not in keys]
+            statement = (
+                f"UPDATE {table.name} SET {_each(others, ', ')} WHERE {_each(keys, ' AND ')}"
+            )
+            _row_by_row(connection, statement, table, alike, [*others, *keys])
         else:
             changes = ", ".join(f'"{name}" = given."{name}"' for name in names if name not in keys)
             _joined(connection, f"UPDATE {table.name} SET {changes} FROM", table, alike, keys)
@@ -150,32 +149,53 @@ def delete(connection: sa.Connection, table: sa.Table, rows: Rows) -> None:
         return
     keys = tuple(rows[0])
     if on_sqlite(connection):
-        statement = table.delete().where(*_matching(table, keys))
-        connection.execute(statement, [_keyed(row, keys) for row in rows])
+        _row_by_row(
+            connection, f"DELETE FROM {table.name} WHERE {_each(keys, ' AND ')}", table, rows
+        )
     else:
         _joined(connection, f"DELETE FROM {table.name} USING", table, rows, keys)
 
 
-def _matching(table: sa.Table, keys: Sequence[str]) -> list[sa.ColumnElement[bool]]:
-    return [table.c[key] == sa.bindparam(f"with_{key}") for key in keys]
+def _into(table: sa.Table, rows: Rows) -> str:
+    return f"INSERT INTO {table.name} ({_quoted(rows[0])})"
 
 
-def _keyed(row: Mapping[str, Any], keys: Sequence[str]) -> dict[str, Any]:
-    values = dict(row)
-    for key in keys:
-        values[f"with_{key}"] = values.pop(key)
-    return values
+def _places(rows: Rows) -> str:
+    return f"VALUES ({', '.join('?' * len(rows[0]))})"
 
 
-def _columns(table: sa.Table, rows: Rows) -> tuple[list[str], list[str], list[list[Any]]]:
-    """The names, PostgreSQL types and values of the columns that the first row has."""
-    names = list(rows[0])
+def _each(names: Iterable[str], between: str) -> str:
+    return between.join(f'"{name}" = ?' for name in names)
+
+
+def _row_by_row(
+    connection: sa.Connection,
+    statement: str,
+    table: sa.Table,
+    rows: Rows,
+    names: Sequence[str] = (),
+) -> None:
+    """SQLAlchemy would take longer to bind the values than SQLite takes to write them."""
+    _, columns = _columns(table, rows, names or list(rows[0]))
+    connection.exec_driver_sql(statement, list(zip(*columns, strict=True)))
+
+
+def _arrays(table: sa.Table, rows: Rows) -> tuple[str, tuple[list[Any], ...]]:
+    """The rows as a table for PostgreSQL, and its parameters."""
+    types, columns = _columns(table, rows, list(rows[0]))
+    return f"unnest({', '.join(f'%b::{type_}[]' for type_ in types)})", tuple(columns)
+
+
+def _columns(
+    table: sa.Table, rows: Rows, names: Sequence[str]
+) -> tuple[list[str], list[list[Any]]]:
+    """The PostgreSQL types and the values of some columns."""
     types = [_POSTGRES_TYPES[type(table.c[name].type)] for name in names]
     columns = [list(map(itemgetter(name), rows)) for name in names]
     for at, type_ in enumerate(types):
-        if convert := {"json": _json, "float8": float}.get(type_):
+        if convert := {"json": _json, "float8": float, "bool": bool}.get(type_):
             columns[at] = [None if value is None else convert(value) for value in columns[at]]
-    return names, types, columns
+    return types, columns
 
 
 def _json(value: object) -> str:
@@ -183,8 +203,8 @@ def _json(value: object) -> str:
 
 
 def _copy(connection: sa.Connection, table: sa.Table, rows: Rows) -> None:
-    names, types, columns = _columns(table, rows)
-    statement = f"COPY {table.name} ({_quoted(names)}) FROM STDIN (FORMAT binary)"
+    types, columns = _columns(table, rows, list(rows[0]))
+    statement = f"COPY {table.name} ({_quoted(rows[0])}) FROM STDIN (FORMAT binary)"
     with connection.connection.cursor() as cursor, cursor.copy(statement) as copy:  # type: ignore[attr-defined]
         # In binary, JSON is sent just as text is.
         copy.set_types(["text" if type_ == "json" else type_ for type_ in types])
@@ -195,11 +215,10 @@ def _copy(connection: sa.Connection, table: sa.Table, rows: Rows) -> None:
 def _joined(
     connection: sa.Connection, start: str, table: sa.Table, rows: Rows, keys: Sequence[str]
 ) -> None:
-    names, types, columns = _columns(table, rows)
-    arrays = ", ".join(f"%b::{type_}[]" for type_ in types)
+    arrays, columns = _arrays(table, rows)
     same = " AND ".join(f'{table.name}."{key}" = given."{key}"' for key in keys)
     connection.exec_driver_sql(
-        f"{start} unnest({arrays}) AS given({_quoted(names)}) WHERE {same}", tuple(columns)
+        f"{start} {arrays} AS given({_quoted(rows[0])}) WHERE {same}", columns
     )
 
 
