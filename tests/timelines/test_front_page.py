@@ -59,3 +59,39 @@ def test_a_story_leaves_the_front_page_with_its_last_report(desk):
     desk.feed({"action": "delete", "id": CHESS})
     assert desk.front_page() == []
     assert list(desk.items()) == ["wow"]
+
+
+def test_one_account_s_post_waits_below_the_news_for_a_second_source(desk):
+    post = {"kind": "post", "source": "@ansel", "published": START + 9 * 24 * HOUR}
+    fire = "Fire crews battle a blaze at the Dorrin timber mill, 40 homes evacuated"
+    desk.feed(*reports([CHESS]), post | {"id": "p1", "text": fire})
+    assert desk.front_page()[0]["headline"] == CHESS
+    again = "Dorrin timber mill blaze: police say 40 homes have been evacuated by fire crews"
+    desk.feed(post | {"id": "p2", "source": "@renn", "text": again})
+    assert [story["sources"] for story in desk.front_page()] == [2, 1]
+
+
+@pytest.mark.parametrize(
+    "weak",
+    [
+        "Is the Port Ansel dockers' strike over pay a mistake for the unions of Kessel?",
+        "7 surprising things about the Port Ansel dockers' strike over pay",
+    ],
+)
+def test_a_question_or_a_list_is_not_the_latest_line(desk, weak):
+    desk.feed(*reports(STRIKE))
+    desk.feed(*reports([weak], 1))
+    (story,) = desk.front_page()
+    assert story["latest"]["text"] in STRIKE
+
+
+@pytest.mark.parametrize(
+    ("content", "headline"),
+    [
+        ({"title": f"Chess champion - {CHESS}"}, CHESS),
+        ({"kind": "post", "text": f"{CHESS}: KESSEL (Wire) - The world num..."}, CHESS),
+    ],
+)
+def test_a_feed_s_trimmings_are_left_out_of_the_headline(desk, content, headline):
+    desk.feed({"id": "a", "published": START} | content)
+    assert desk.front_page()[0]["headline"] == headline

@@ -27,8 +27,14 @@ SAME_ABOVE = 0.8
 """A second item is cited for a sentence if it has this share of the words and every number."""
 WEAKEST = 0.4
 """A sentence worth less than this share of the best is more likely a stray than a detail."""
+ASIDE = 0.35
+"""The same, for a line of one event within a whole story."""
 INCUMBENCY = 1.2
 """A new headline must be this much better than the standing one, or readers see it flicker."""
+PLAIN = 0.72
+"""The least form of a line that stands alone. A question, a list or a cut sentence has less."""
+ECHOED = 0.08
+"""A word with this share of the weight of a group's heaviest is not one outlet's own angle."""
 _BY_PLACE = (0.75, 1.0, 0.8, 0.7)
 _TELLING = 2.6
 """The rarity below which a word says nothing about which event a sentence reports."""
@@ -38,6 +44,7 @@ class _Wording(NamedTuple):
     terms: frozenset[int]
     numbers: frozenset[str]
     form: float
+    length: float
     tolls: dict[str, float]
 
 
@@ -47,7 +54,7 @@ def _wording(text: str) -> _Wording:
     terms = frozenset(digest(word) for word in words if _is_telling(word))
     numbers = frozenset(word for word in words if word[0].isdigit())
     # The square root favours a full sentence over a fragment, without rewarding sheer length.
-    return _Wording(terms, numbers, form(text) / math.sqrt(max(len(words), 9)), tolls(text))
+    return _Wording(terms, numbers, form(text), math.sqrt(max(len(words), 9)), tolls(text))
 
 
 @lru_cache(1 << 16)
@@ -62,7 +69,7 @@ class Digest:
     notes: list[Sentence]
     """The runners-up too, so that the next revision need not read the event's items again."""
     central: set[str]
-    """The candidates' texts that are not strays."""
+    """The candidates' texts that are plain statements, and not strays."""
 
 
 def summarise(candidates: Sequence[Sentence], event: Profile, standing: str | None) -> Digest:
@@ -72,7 +79,7 @@ def summarise(candidates: Sequence[Sentence], event: Profile, standing: str | No
     outdated = _outdated(notes)
 
     def worth(note: Sentence) -> float:
-        toll = 0.3 if note["text"] in outdated else 1.3 if _wording(note["text"]).tolls else 1.0
+        toll = 0.3 if note["text"] in outdated else _gravity(note["text"])
         return _worth(note["text"], weight) * toll * _BY_PLACE[note["place"]] * note["substance"]
 
     worths = {note["text"]: worth(note) for note in notes}
@@ -82,7 +89,7 @@ def summarise(candidates: Sequence[Sentence], event: Profile, standing: str | No
 
     def as_headline(note: Sentence) -> float:
         stands = shorten(note["text"], LONGEST_HEADLINE) == standing
-        return worths[note["text"]] * (INCUMBENCY if stands else 1)
+        return worths[note["text"]] * _focus(note["text"], weight) * (INCUMBENCY if stands else 1)
 
     best = max(titles or prose, key=as_headline)
     headline = cited(best) | {"text": shorten(best["text"], LONGEST_HEADLINE)}
@@ -93,7 +100,7 @@ def summarise(candidates: Sequence[Sentence], event: Profile, standing: str | No
     lead, *rest = distinct(current or notes, SUMMARY_SENTENCES)
     summary = [lead, *sorted(rest, key=lambda note: (note["time"], note["place"]))]
     kept = {note["text"]: note for note in (best, *summary, *titles[:2], *notes)}
-    central = {note["text"] for note in current}
+    central = {note["text"] for note in current if is_plain(note)}
     return Digest(headline, list(map(cited, summary)), list(kept.values())[:KEPT_NOTES], central)
 
 
@@ -105,11 +112,24 @@ def title(
 
     def worth(offer: tuple[Sentence, int]) -> float:
         text, sources = offer[0]["text"], offer[1]
-        return (
-            _worth(text, weight) * math.pow(sources, 0.25) * (INCUMBENCY if text == standing else 1)
-        )
+        fit = _worth(text, weight) * _focus(text, weight) * _gravity(text)
+        return fit * math.pow(sources, 0.25) * (INCUMBENCY if text == standing else 1)
 
     return max(headlines, key=worth)[0]
+
+
+def newest(lines: Sequence[Sentence], story: Profile) -> Sentence:
+    """The last of some lines that is a plain statement, and about the story."""
+    weight = _weights(story)
+    floor = ASIDE * max(_worth(line["text"], weight) for line in lines)
+    return max(
+        lines,
+        key=lambda line: (_worth(line["text"], weight) >= floor, is_plain(line), line["time"]),
+    )
+
+
+def is_plain(sentence: Sentence) -> bool:
+    return _wording(sentence["text"]).form >= PLAIN
 
 
 def _weights(group: Profile) -> dict[int, float]:
@@ -118,7 +138,19 @@ def _weights(group: Profile) -> dict[int, float]:
 
 def _worth(text: str, weight: dict[int, float]) -> float:
     wording = _wording(text)
-    return (sum(weight.get(term, 0.0) for term in sorted(wording.terms)) + 1e-3) * wording.form
+    covered = sum(weight.get(term, 0.0) for term in sorted(wording.terms)) + 1e-3
+    return covered * wording.form / wording.length
+
+
+def _gravity(text: str) -> float:
+    return 1.3 if _wording(text).tolls else 1.0
+
+
+def _focus(text: str, weight: dict[int, float]) -> float:
+    """Higher where others use its telling words too, and it has enough to say something."""
+    terms, bar = _wording(text).terms, ECHOED * max(weight.values(), default=0)
+    echoed = sum(weight.get(term, 0.0) >= bar for term in terms)
+    return math.sqrt((echoed + 1) / (len(terms) + 1) * min(len(terms) + 1, 7))
 
 
 def cited(note: Sentence) -> Sentence:

@@ -23,6 +23,8 @@ class Sentence(TypedDict):
 _LINK = re.compile(r"https?:/\S*|\bpic\.twitter\.com/\S+|\bhttp?s?:?(?=\s*(?:…|\.\.\.|$))")
 _POST_OPENING = re.compile(r"^(?:[\s\"“.]*(?:[RM]T\b:? ?)?@\w+:?|\s*RT\b)+[\s:\"“-]*")
 _POST_CLOSING = re.compile(r"(?:(?<=[.!?)\"”])(?: ?#\w+)+|\s(?:via|v[ií]a|v) @\w+.*)$")
+_RUNS_ON = re.compile(r"^(.{30,}?[^:]): [^:]*(?::[^:]*)?(?:…|\.\.\.)\W*$")
+"""A post made from a feed: the headline, a colon, and as much of the article as would fit."""
 _LABEL = re.compile(
     r"^(?:#?(?:breaking(?: news)?|update ?\d*|just in|watch|video|exclusive|rpt|brief)"
     r"\s*[:|-]\s*)+",
@@ -39,6 +41,7 @@ _FURNITURE = re.compile(
     r"|all rights reserved|appeared first on|\|"
 )
 DANGLES = re.compile(r"^(?:He|She|It|They|This|That|These|Those|But|And|However|His|Her|Their)\b")
+_LISTED = "things|ways|reasons|facts|tips|best|worst|shows|scenes|moments|photos|pictures|quotes"
 # Each weakness, with what it multiplies a sentence's worth by. Set by reading summaries.
 _WEAKNESSES = [
     (_CUT, 0.5),
@@ -49,8 +52,10 @@ _WEAKNESSES = [
     (re.compile(r"\b(?:I|[Ww]e|[Mm]y|[Oo]ur|[Yy]our?)\b"), 0.75),
     (re.compile(r"[A-Z]{4,}\W+[A-Z]{2,}\W+[A-Z]{3,}"), 0.7),
     (re.compile(r"(?i)[\[(](?:video|photos?|pics?)"), 0.7),
-    (re.compile(r"(?i)^(?:the |top )?\d+ (?:\w+ )?(?:things|ways|reasons|facts|tips)\b"), 0.5),
-    (re.compile(r"(?i)\b(?:please|pls)\b|^(?:how|why|what|watch)\b"), 0.7),
+    (re.compile(rf"(?i)(?:^|: )(?:the |top )?\d\d? (?:[\w'-]+ ){{0,2}}(?:{_LISTED})\b"), 0.5),
+    (re.compile(r"(?i)\b(?:please|pls)\b|(?:^|: )(?:how|why|what|watch)\b"), 0.7),
+    (re.compile(r"(?i)(?:^|[.:!] )(?:donate|text \w+ to|join us|follow us|check out|use #)"), 0.5),
+    (re.compile(r"(?i)\b(?:recap|and more|live stream|need to know)\b| RT @"), 0.7),
     (re.compile(r"[#@]\w"), 0.85),
     (re.compile(r"[#@]\w.*[#@]\w.*[#@]\w"), 0.7),
 ]
@@ -85,12 +90,16 @@ def _title(title: str, outlet: str) -> str:
         head, _, tail = title.rpartition(separator)
         if head and tail.casefold() == outlet:
             title = head
+    tag, _, rest = title.partition(" - ")
+    if tag and rest.startswith(f"{tag} "):
+        title = rest
     return _LABEL.sub("", title) or title
 
 
 def _post(text: str) -> str:
     longest = max(_LINK.split(_POST_OPENING.sub("", text)), key=len).strip(" \n-–|:(")
-    return " ".join(_LABEL.sub("", _POST_CLOSING.sub("", longest)).split()).strip(" -–|:")
+    said = " ".join(_LABEL.sub("", _POST_CLOSING.sub("", longest)).split()).strip(" -–|:")
+    return _RUNS_ON.sub(r"\1", said)
 
 
 def split_sentences(text: str) -> list[str]:

@@ -24,6 +24,8 @@ SHARED_TERMS = 0.15
 """Below this, two sides have about one word in common."""
 SOME_TERMS, MANY_TERMS = 0.2, 0.35
 """On the quiet invented streams, sides of different stories seldom share as much as either."""
+FEW_ITEMS = 30
+"""The scorer undervalues what small stories share. Larger ones need no help."""
 HOPELESS = 0.03
 """A pair below this probability is not scored again as its sides grow."""
 CERTAIN = 30.0
@@ -50,6 +52,7 @@ def leniency(pairs: Pairs) -> NDArray[np.floating]:
     quietness = np.clip((BUSY - columns["crowding"]) / (BUSY - QUIET), 0, 1)
     related = (columns["terms"] > SHARED_TERMS) & (pairs.level == "story")
     many = np.clip((columns["terms"] - SOME_TERMS) / (MANY_TERMS - SOME_TERMS), 0, 1)
+    many *= columns["items of large"] < np.log(FEW_ITEMS)
     return np.asarray(quietness * related * (0.5 + 2 * columns["names"] + 2 * many))
 
 

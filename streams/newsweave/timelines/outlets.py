@@ -13,6 +13,9 @@ STATURE = 0.5
 """The power of a story's total of sources in its rank. It keeps a stray post, however fresh, below
 a big story on a quiet day."""
 
+UNCONFIRMED = 365 * 24 * 3600 / HALF_LIFE
+"""What one account's posts lose in rank until anyone else reports the same: a year of age."""
+
 BYTES_EACH = 4
 
 

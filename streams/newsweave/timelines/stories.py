@@ -18,7 +18,8 @@ from newsweave.timelines.upkeep import (
     keep_up,
     story_disputes,
 )
-from newsweave_models.summaries.extractive import distinct, title
+from newsweave_models.linking.profiles import Profile
+from newsweave_models.summaries.extractive import distinct, is_plain, newest, title
 
 SUMMARY_EVENTS = 4
 NOTABLE = 0.1
@@ -41,14 +42,16 @@ def revise_stories(
         events[event.story].append(event)
     speakers = {id_: speakers_of(events[id_]) for id_ in ids}
     words = groups.words_of({event for each in speakers.values() for event in each})
-    whole = nodes | groups.groups(
-        "story", [s for s in ids if len(speakers[s]) > 1 and s not in nodes]
-    )
+    standings = {s: outlets.standing([(_peak(e), e.outlets) for e in events[s]]) for s in ids}
+    profiled = [s for s in ids if len(speakers[s]) > 1 or standings[s][0] == 1]
+    whole = nodes | groups.groups("story", [s for s in profiled if s not in nodes])
 
     revisions = {}
     for id_ in ids:
         own = events[id_]
-        sources, rank = outlets.standing([(_peak(event), event.outlets) for event in own])
+        sources, rank = standings[id_]
+        if rank is not None and sources == 1 and _is_all_posts(whole[id_].profile):
+            rank -= outlets.UNCONFIRMED
         columns = group_columns(nodes[id_]) if id_ in nodes else {"id": id_}
         columns |= begun[id_].columns if id_ in begun else {} if id_ in before else UNWRITTEN
         columns |= {
@@ -68,6 +71,8 @@ def revise_stories(
             columns["headline"] = title(
                 headlines, whole[id_].profile, standing and standing["text"]
             )
+            lines = [line for event in spoken for line in (event.latest, event.headline)]
+            columns["latest"] = newest(lines, whole[id_].profile)
             claims = [claim for event in spoken for claim in claims_of(event.figures)]
             keep_up(groups, story, sizes, claims, moved[id_], STORY_WORTH)
         else:
@@ -75,6 +80,10 @@ def revise_stories(
             written = spoken[0].written if spoken else None
             columns |= {"written": written, "told": None, "priority": None}
     return revisions
+
+
+def _is_all_posts(story: Profile) -> bool:
+    return story.tally.posts >= story.tally.items
 
 
 def _peak(event: Row) -> int:
@@ -96,8 +105,9 @@ def _describe(events: list[Row]) -> dict[str, Any]:
     # Each event's lead comes first. A story of few events fills up with their other sentences.
     offered = [event.summary[0] for event in events]
     offered += [sentence for event in events[:2] for sentence in event.summary[1:]]
+    offered = [sentence for sentence in offered if is_plain(sentence)] or offered
     return {
         "headline": events[0].headline,
         "summary": sorted(distinct(offered, SUMMARY_EVENTS), key=lambda each: each["time"]),
-        "latest": max((event.latest for event in events), key=lambda each: each["time"]),
+        "latest": events[0].latest,
     }
