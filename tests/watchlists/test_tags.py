@@ -70,11 +70,11 @@ def test_stored_items_are_tagged_in_steps_and_as_terms_change(watcher, monkeypat
     assert backfill.backfill(watcher.store, watcher.desk)
     with watcher.saved() as saved:
         assert reports.overview(saved, "w")["tagging"]
-        assert saved.add_terms("w", ["acme", "U.S. capital"]) == ["U.S. capital"]
+        assert saved.change_terms("w", add=["acme", "U.S. capital"]) == ["U.S. capital"]
     watcher.catch_up()
     assert watcher.tagged("w") == {"corp", "toon", "tokyo", "kyoto", "café"}
     with watcher.saved() as saved:
-        assert saved.remove_terms("w", ["acmes"]) == ["Acme"]
+        assert saved.change_terms("w", remove=["acmes"]) == ["Acme"]
     watcher.catch_up()
     assert watcher.tagged("w") == {"tokyo", "kyoto", "café"}
 

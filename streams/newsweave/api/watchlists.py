@@ -129,8 +129,7 @@ def remove_watchlist(service: Serving, desk: Desk, name: str) -> Response:
 @router.post("/{name}/terms", response_model=Watchlist, dependencies=_EDIT)
 def change_terms(service: Serving, desk: Desk, name: str, changes: TermChanges) -> Json:
     with _saved(service.store.writing(), desk) as saved:
-        saved.add_terms(name, changes.add)
-        saved.remove_terms(name, changes.remove)
+        saved.change_terms(name, changes.add, changes.remove)
         return Json(reports.overview(saved, name))
 
 

@@ -63,44 +63,28 @@ def add(
     _report(settings, name)
 
 
-@app.command()
-def add_terms(
-    name: Name,
-    terms: Terms = None,
-    file: File = None,
-    data: options.Data = None,
-    database: options.Database = None,
-    desk: options.Desk = None,
-    encoding: options.Encoding = None,
-) -> None:
-    """Add terms to a watchlist."""
-    settings = _settings(locals())
-    from newsweave.watchlists.editing import changing
+def _terms_command(change: str, done: str, help_: str) -> None:
+    @app.command(f"{change}-terms", help=help_)
+    def command(
+        name: Name,
+        terms: Terms = None,
+        file: File = None,
+        data: options.Data = None,
+        database: options.Database = None,
+        desk: options.Desk = None,
+        encoding: options.Encoding = None,
+    ) -> None:
+        settings = _settings(locals())
+        from newsweave.watchlists.editing import changing
 
-    given = _terms(terms, file, settings)
-    with changing(settings) as saved:
-        added = saved.add_terms(name, given)
-    _report(settings, name, f"{len(added):,} of {len(given):,} added. ")
+        given = _terms(terms, file, settings)
+        with changing(settings) as saved:
+            changed = saved.change_terms(name, **{change: given})
+        _report(settings, name, f"{len(changed):,} of {len(given):,} {done}. ")
 
 
-@app.command()
-def remove_terms(
-    name: Name,
-    terms: Terms = None,
-    file: File = None,
-    data: options.Data = None,
-    database: options.Database = None,
-    desk: options.Desk = None,
-    encoding: options.Encoding = None,
-) -> None:
-    """Take terms out of a watchlist."""
-    settings = _settings(locals())
-    from newsweave.watchlists.editing import changing
-
-    given = _terms(terms, file, settings)
-    with changing(settings) as saved:
-        removed = saved.remove_terms(name, given)
-    _report(settings, name, f"{len(removed):,} of {len(given):,} removed. ")
+_terms_command("add", "added", "Add terms to a watchlist.")
+_terms_command("remove", "removed", "Take terms out of a watchlist.")
 
 
 @app.command()

@@ -38,8 +38,7 @@ def decide(saved: Watchlists, name: str, accept: Sequence[str], reject: Sequence
     accepted = set(map(phrase, accept))
     if both := [term for term in reject if phrase(term) in accepted]:
         raise InputError(f"{both[0]!r} cannot be both accepted and rejected")
-    saved.add_terms(name, accept)
-    saved.remove_terms(name, reject)
+    saved.change_terms(name, accept, reject)
     rejected = {phrase(term): one_line(term) for term in [*_rejected(saved, name), *reject]}
     if len(rejected) > MOST_TERMS:
         raise InputError(f"a watchlist may have {MOST_TERMS:,} rejected terms at most")

@@ -17,7 +17,7 @@ from newsweave.store.schema import (
     watchlists,
 )
 from newsweave.store.statements import Row
-from newsweave.watchlists.definition import Definition, check_name, phrase
+from newsweave.watchlists.definition import Definition, check_name, one_line, phrase
 
 MOST_WATCHLISTS = 1_000
 
@@ -64,21 +64,15 @@ class Watchlists:
             own = {"key": self._key(name), "desk": self.desk, "name": name}
             self.connection.execute(watchlists.insert().values(own | self._columns(definition, 0)))
 
-    def add_terms(self, name: str, terms: Iterable[str]) -> list[str]:
-        """Returns those that it did not have."""
+    def change_terms(
+        self, name: str, add: Iterable[str] = (), remove: Iterable[str] = ()
+    ) -> list[str]:
+        """Returns the terms that came or went. One that is both added and removed is left out."""
         lock_desks(self.connection, [self.desk])
-        old = self.definition(name)
-        new = Definition.checked(old.query, [*old.terms, *terms])
-        self.put(name, new)
-        return list(new.terms[len(old.terms) :])
-
-    def remove_terms(self, name: str, terms: Iterable[str]) -> list[str]:
-        """Returns those that it had."""
-        lock_desks(self.connection, [self.desk])
-        old, unwanted = self.definition(name), set(map(phrase, terms))
-        kept = [term for term in old.terms if phrase(term) not in unwanted]
-        self.put(name, Definition.checked(old.query, kept))
-        return [term for term in old.terms if phrase(term) in unwanted]
+        old, unwanted = self.definition(name), set(map(phrase, remove))
+        kept = [term for term in [*old.terms, *add] if phrase(one_line(term)) not in unwanted]
+        self.put(name, new := Definition.checked(old.query, kept))
+        return sorted(set(old.terms) ^ set(new.terms))
 
     def remove(self, name: str) -> None:
         lock_desks(self.connection, [self.desk])
