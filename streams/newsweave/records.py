@@ -67,6 +67,8 @@ class Click:
     id: str | None = None
     dated: bool = True
     """False when `time` is the arrival time."""
+    shared: bool = True
+    """False if it may change this reader's feed and no other. It is then not kept for training."""
 
 
 @dataclass(slots=True)

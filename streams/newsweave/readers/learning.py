@@ -48,7 +48,11 @@ class Learner:
 
 
 def _learn(connection: sa.Connection, desk: str, catalogue: Catalogue, batch: list[Click]) -> int:
-    if not (fresh := readers.admit(connection, desk, batch)):
+    shared = readers.admit(connection, desk, [click for click in batch if click.shared])
+    own = [click for click in batch if not click.shared]
+    gone = readers.deleted(connection, desk, {click.reader for click in own})
+    own = [click for click in own if click.reader not in gone]
+    if not (fresh := shared + own):
         return 0
     ranker = catalogue.ranker(connection)
     theirs = {click.reader: Reader() for click in fresh}
@@ -61,7 +65,9 @@ def _learn(connection: sa.Connection, desk: str, catalogue: Catalogue, batch: li
     for click in fresh:
         reader, clicked = theirs[click.reader], cards.rows(click.clicked)
         passed = cards.rows([id_ for id_ in click.shown if id_ not in click.clicked])
-        if len(passed):
+        if not click.shared:
+            reader.note(click.time, cards.key[clicked], cards.key[passed])
+        elif len(passed):
             ranker.learn(reader, clicked, passed, click.time)
         else:
             drawn = others().draw(key(click.reader, *click.clicked), clicked, click.time)
@@ -69,11 +75,12 @@ def _learn(connection: sa.Connection, desk: str, catalogue: Catalogue, batch: li
     ranker.settle()
 
     seq, serial, clock = catalogue.progress
-    catalogue.progress = progress = Progress(seq, serial + 1, max(clock, fresh[-1].time))
+    clock = max(clock, shared[-1].time) if shared else clock
+    catalogue.progress = progress = Progress(seq, serial + 1, clock)
     rows = cards.rows(named)
     packed = cards.tally[rows].view((np.void, cards.tally[0].nbytes)).ravel().tolist()
     counted = sorted(zip(cards.key[rows].tolist(), named, packed, strict=True))
     Ranking(connection, desk).save(progress, ranker.model.pack(), counted)
     readers.save(connection, desk, theirs)
-    deliveries.owe(connection, desk, theirs, progress.serial)
+    deliveries.owe(connection, desk, {click.reader for click in shared}, progress.serial)
     return len(fresh)
