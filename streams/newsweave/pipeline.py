@@ -17,6 +17,7 @@ from newsweave.index.following import catch_up
 from newsweave.index.protocol import EventIndex
 from newsweave.linking.intake import Intake, take_in
 from newsweave.linking.linker import Linked, Linker
+from newsweave.linking.pins import keep_copies_in_place
 from newsweave.monitoring import metrics
 from newsweave.monitoring.load import Load
 from newsweave.records import Deletion, Item, Record, Reject
@@ -28,6 +29,7 @@ from newsweave.store.items import Items
 from newsweave.store.leases import Lease
 from newsweave.store.locks import lock_desks
 from newsweave.store.log import Log, Update
+from newsweave.store.pins import PinnedItems
 from newsweave.store.topics import Topics
 from newsweave.store.verdicts import Verdicts
 from newsweave.timelines.revision import revise
@@ -194,6 +196,10 @@ class Pipeline:
         with metrics.stage("enrich", len(admitted.items)):
             arrivals = enrich(list(admitted.items.values()))
             intake = take_in(items, arrivals, replaced, deleted)
+            pins = PinnedItems(connection, desk)
+            if pinned := {pin.item for pin in pins.of(one.id for one in intake.leavers)}:
+                pins.hand_down(keep_copies_in_place(intake.arrivals, pinned))
+                pins.remove(pinned & deleted)
 
         # 3. Link items into events, and events into stories.
         with metrics.stage("link", len(arrivals)):

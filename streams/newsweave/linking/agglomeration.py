@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from newsweave.linking import rules
 from newsweave.linking.bonds import Ties
-from newsweave.linking.nodes import Reason
+from newsweave.linking.nodes import Pins, Reason
+from newsweave.linking.pins import Fences
 from newsweave.linking.weighing import log_odds, weigh
 from newsweave_models.arrays import Ints
 from newsweave_models.linking.features import compare
@@ -26,6 +27,7 @@ class Cluster:
     """The first is the one that the others joined."""
     nearest_miss: float | None = None
     """The highest probability of a link that was not made."""
+    pins: Pins | None = None
 
 
 @dataclass(slots=True)
@@ -36,7 +38,13 @@ class Outcome:
 
 
 def agglomerate(
-    level: Level, profiles: list[Profile], homes: Ints, candidates: Ints, judge: Judge, ties: Ties
+    level: Level,
+    profiles: list[Profile],
+    homes: Ints,
+    candidates: Ints,
+    judge: Judge,
+    ties: Ties,
+    fences: Fences | None = None,
 ) -> Outcome:
     """`candidates` has a row of two indexes for each pair. Equal `homes` above 0 were together."""
     count = len(profiles)
@@ -46,7 +54,7 @@ def agglomerate(
     reasons: dict[int, Reason] = {}
     threshold, hopeless = log_odds(np.array([rules.THRESHOLD[level], rules.HOPELESS]))
     bar, candidates = FIRST_BAR, np.vstack([candidates, ties.ends[ties.weights > 0]])
-    while len(candidates := _distinct(candidates, count)):
+    while len(candidates := _distinct(fences.allow(candidates) if fences else candidates, count)):
         swap = sizes[candidates[:, 0]] >= sizes[candidates[:, 1]]
         small, large = np.where(swap, candidates.T[::-1], candidates.T)
         # In this order, looking terms up in the large sides reads memory from start to end.
@@ -66,6 +74,8 @@ def agglomerate(
         np.maximum.at(misses, small, weighed.probability)
         np.maximum.at(misses, large, weighed.probability)
         joins = _choose(score, small, large, max(threshold, min(bar, score.max())), count)
+        if fences:
+            joins = [row for row in joins if fences.join(int(small[row]), int(large[row]))]
         if not joins:
             break
 

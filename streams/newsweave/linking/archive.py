@@ -1,6 +1,6 @@
 """What the linker needs to know of the store."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Protocol
 
 from newsweave.keys import group_id
@@ -28,6 +28,10 @@ class Archive(Protocol):
     def latest_events(self, stories: Iterable[str], limit: int) -> list[str]: ...
 
     def bonds(self, level: Level, groups: Collection[str]) -> list[Bond]: ...
+
+    def bonds_from(self, level: Level, groups: Collection[str]) -> list[Bond]: ...
+
+    def attach_pins(self, loose: Iterable[Member], homes: Mapping[str, Node]) -> None: ...
 
 
 def namer(level: Level, archive: Archive) -> Callable[[Node], str]:

@@ -1,7 +1,7 @@
 """Lets verdicts on two items count for or against joining whatever holds them."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -38,6 +38,11 @@ def after(bonds: list[Bond], items: list[Member], events: list[Change]) -> list[
         return place._replace(event=homes.get(place.item) or into.get(place.event, place.event))
 
     return [Bond(moved(one), moved(other), weight) for one, other, weight in bonds]
+
+
+def inside(level: Level, bonds: Iterable[Bond], groups: Collection[str]) -> list[Bond]:
+    """Those with both ends in these groups."""
+    return [b for b in bonds if all(end.within(level)[1] in groups for end in (b.one, b.other))]
 
 
 def totals(level: Level, bonds: Iterable[Bond]) -> Mapping[tuple[str, str], float]:

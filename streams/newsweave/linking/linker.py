@@ -23,6 +23,7 @@ class Linked:
     placed_events: list[Node]
     """The events that changed, and those that were placed afresh."""
     stories: list[Change]
+    by_editor: bool = False
 
     @classmethod
     def nothing(cls) -> "Linked":
@@ -67,6 +68,7 @@ class Linker:
         items = archive.items({*ids, *joins.values()})
         loose = [items[id_] for id_ in sorted(ids) if id_ in items and not items[id_].reprint_of]
         events = archive.groups("event", _homes(items.values()))
+        archive.attach_pins(loose, events)
         places = {id_: bonds.Place(id_, item.home or "", "") for id_, item in items.items()}
         tied = [
             bonds.Bond(places[one], places[other], rules.CERTAIN)
@@ -93,6 +95,7 @@ class Linker:
 
         wanted = {*reviewed, *(id_ for _, id_ in stored), *_homes(loose)}
         events = archive.groups("event", wanted)
+        archive.attach_pins(loose, events)
         pairs += [(item, events[id_]) for item, id_ in stored if id_ in events]
         for id_ in reviewed:
             events[id_].reviewed = events[id_].profile.tally.items

@@ -1,7 +1,7 @@
 """Items, events and stories as the linker sees them."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from newsweave.records import Item, Role
 from newsweave_models.linking.profiles import Profile
@@ -12,6 +12,13 @@ Reason = dict[str, Any]
 
 Share = tuple[str, Profile]
 """A group's id, and a profile that has been added into that group's own."""
+
+
+class Pins(NamedTuple):
+    """The event and the story that corrections hold something in. See pins.py."""
+
+    event: str | None
+    story: str | None
 
 
 @dataclass(slots=True, eq=False)
@@ -26,6 +33,7 @@ class Node:
     """What must come out of other profiles before this node is placed again."""
     reviewed: float = 0
     """How many items a group had when its parts were last placed afresh."""
+    pins: Pins | None = None
 
 
 @dataclass(slots=True, eq=False, kw_only=True)

@@ -6,12 +6,12 @@ afresh would let one "no" cut a large group in half.
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
-from newsweave.linking import bonds, rules
+from newsweave.linking import bonds, pins, rules
 from newsweave.linking.archive import Archive, namer
 from newsweave.linking.neighbours import Index, probes, windows
 from newsweave.linking.nodes import Change, Node
@@ -51,11 +51,9 @@ def reconsider(
     level: Level, archive: Archive, ids: Iterable[str], index: Index, judge: Judge
 ) -> tuple[list[Node], list[Change], list[Doubt]]:
     """The parts that moved, the groups that changed, and the doubts about those that did not."""
-    options, crowding = _options(level, archive, ids, index)
+    options, crowding, totals = _options(level, archive, ids, index)
     if not options:
         return [], [], []
-    groups = {group.id for owner, _, other in options for group in (owner, other)}
-    totals = bonds.totals(level, archive.bonds(level, groups))
     verdicts = np.array([totals.get((unit.id, group.id), 0) for _, unit, group in options])
     weighed = weigh(_pairs(level, options, crowding), judge, verdicts)
     margins = (weighed.odds + OPTIMISM[level]).tolist()
@@ -83,18 +81,22 @@ def _size(node: Node) -> float:
 
 def _options(
     level: Level, archive: Archive, ids: Iterable[str], index: Index
-) -> tuple[list[_Option], dict[Node, float]]:
+) -> tuple[list[_Option], dict[Node, float], Mapping[tuple[str, str], float]]:
     groups, most = archive.groups(level, ids), rules.REVIEW_PARTS[level]
-    totals = bonds.totals(level, archive.bonds(level, groups))
-    judged = {part for part, _ in totals} - groups.keys()
+    reaching = archive.bonds_from(level, groups)
+    totals = bonds.totals(level, reaching)
+    within = bonds.totals(level, bonds.inside(level, reaching, groups))
+    judged = {part for part, _ in within} - groups.keys()
     parts: list[Node]
     if level == "event":
         latest = {item.id: item for item in archive.latest_items(groups, most)}
-        parts = [*(latest | archive.items(sorted(judged - latest.keys()))).values()]
+        items = latest | archive.items(sorted(judged - latest.keys()))
+        archive.attach_pins(items.values(), groups)
+        parts = [*items.values()]
     else:
         parts = [*archive.groups("event", {*archive.latest_events(groups, most), *judged}).values()]
     if not parts:
-        return [], {}
+        return [], {}, {}
     vectors = probes([part.profile for part in parts])
     reach = windows(parts, rules.LONGEST_GAP[level])
     hits = index.search(archive.desk, vectors, reach, rules.NEIGHBOURS)
@@ -102,7 +104,7 @@ def _options(
     homes = {id_: id_ if level == "event" else event.home or "" for id_, event in near.items()}
     # What a verdict ties to a part is an option, though the index may not find it.
     tied = defaultdict(list)
-    for (part_id, group_id), weight in totals.items():
+    for (part_id, group_id), weight in within.items():
         if weight > 0:
             tied[part_id].append(group_id)
     groups |= archive.groups(level, set(homes.values()) - groups.keys())
@@ -112,15 +114,21 @@ def _options(
     crowding: dict[Node, float] = {}
     for part, vector, its in zip(parts, vectors, hits, strict=True):
         owner, found = groups[part.home or ""], [id_ for id_ in its if id_ in near]
-        units = [owner] if _size(part) >= _size(owner) else [part, owner]
+        alone = _size(part) < _size(owner) and not pins.seen_at(level, part)
+        units = [part, owner] if alone else [owner]
         if len(units) > 1:
             options[_Option(owner, part, owner)] = None
         for other in (*map(homes.__getitem__, found), *tied[part.id]):
             if other != owner.id:
-                options |= dict.fromkeys(_Option(owner, unit, groups[other]) for unit in units)
+                free = (unit for unit in units if unit is part or _may_merge(owner, groups[other]))
+                options |= dict.fromkeys(_Option(owner, unit, groups[other]) for unit in free)
         if len(found) > FAR_NEIGHBOUR:
             crowding[units[0]] = float(vector @ far[found[FAR_NEIGHBOUR]]) / 2
-    return list(options), crowding
+    return list(options), crowding, totals
+
+
+def _may_merge(one: Node, other: Node) -> bool:
+    return not pins.clash(one.pins, other.pins)
 
 
 def _pairs(level: Level, options: list[_Option], crowding: dict[Node, float]) -> Pairs:
@@ -166,7 +174,12 @@ def _changes(
         busy |= {owner, group}
         (why,) = weighed.reasons([row])
         if unit is owner:
-            guest, host = sorted((owner, group), key=lambda node: (_size(node), node.id))
+            both = pins.joined(owner.pins, group.pins)
+            guest, host = sorted(
+                (owner, group),
+                key=lambda node: (pins.must_survive(node, both), _size(node), node.id),
+            )
+            host.pins = both
             host.profile = combine([host.profile, guest.profile])
             guest.reason = {"how": "merged", **why}
             changes.append(Change(host, absorbed=[guest]))

@@ -12,8 +12,10 @@ from itertools import chain, repeat
 import numpy as np
 
 from newsweave.linking.agglomeration import Cluster, agglomerate
+from newsweave.linking.blocks import agglomerate_pinned
 from newsweave.linking.bonds import Bond, Ties
 from newsweave.linking.nodes import Change, Node, Reason, Share
+from newsweave.linking.pins import must_survive
 from newsweave_models.linking.profiles import Profile, combine
 from newsweave_models.linking.scorer import Judge, Level
 
@@ -58,7 +60,12 @@ def regroup(
     candidates = np.fromiter(sides, np.int64).reshape(-1, 2)
     candidates = candidates[(candidates >= 0).all(axis=1)]
     ties = Ties.among(level, bonds, nodes)
-    outcome = agglomerate(level, profiles, np.array(homes), candidates, judge, ties)
+    given = profiles, np.array(homes), candidates, judge, ties
+    if any(group.pins for group in groups.values()):
+        stand_ins = {group: at[group] for group in groups.values() if group in at}
+        outcome = agglomerate_pinned(level, nodes, stand_ins, *given)
+    else:
+        outcome = agglomerate(level, *given)
 
     changes, claims = [], _claims(outcome.clusters, nodes, len(loose), groups)
     for cluster, claimed in zip(outcome.clusters, claims, strict=True):
@@ -74,6 +81,7 @@ def regroup(
             size = cluster.profile.tally.items
             group = Node(name(first), cluster.profile, reviewed=size)
             change = Change(group, created=True, split_from=parent)
+        change.group.pins = cluster.pins
         changes.append(change)
 
         # The first part joined nothing. The last link is what ties it to an older group.
@@ -96,10 +104,13 @@ def _claims(
 ) -> list[list[Node]]:
     """The old groups that live on in each cluster, the one whose id survives first.
 
-    A group lives on where its remainder is, or else where most of its items went.
+    A group lives on where its pins or its remainder are, or else where most of its items went.
     """
     votes: defaultdict[str, Counter[int]] = defaultdict(Counter)
     for number, cluster in enumerate(clusters):
+        for id_ in cluster.pins or ():
+            if id_ and id_ in groups:
+                votes[id_][number] += 1 << 61
         for index in cluster.parts:
             node = nodes[index]
             if index >= loose:
@@ -112,8 +123,10 @@ def _claims(
     claims: list[list[Node]] = [[] for _ in clusters]
     for id_, counts in votes.items():
         claims[max(counts, key=counts.__getitem__)].append(groups[id_])
-    for claimed in claims:
+    for cluster, claimed in zip(clusters, claims, strict=True):
         claimed.sort(key=lambda g: (-g.profile.tally.items, g.profile.tally.first, g.id))
+        if cluster.pins:
+            claimed.sort(key=lambda group: not must_survive(group, cluster.pins))
     return claims
 
 

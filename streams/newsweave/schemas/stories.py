@@ -78,6 +78,7 @@ class _Group(BaseModel):
     sources: int = Field(description="How many independent sources report it.")
     headline: str
     headline_items: list[str]
+    named: bool = Field(False, description="Present if an editor gave the headline.")
     summary: list[Sentence]
     latest: Latest | None
     written: Written

@@ -25,6 +25,7 @@ class Update(BaseModel):
     from_story: str | None = None
     headline: str | None = None
     headline_items: list[str] | None = None
+    named: bool | None = None
     summary: list[Sentence] | None = None
     latest: Latest | None = None
     written: Written | None = None

@@ -5,9 +5,10 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from newsweave.linking.nodes import Node
+from newsweave.linking.nodes import Node, Pins
 from newsweave.store import statements
 from newsweave.store.items import Items
+from newsweave.store.pins import PinnedItems
 from newsweave.store.schema import events, items, stories
 from newsweave.store.statements import Row, for_each, where_in
 from newsweave.store.verdicts import Verdicts
@@ -17,8 +18,12 @@ from newsweave_models.linking.scorer import Level
 
 _TABLES = {"event": events, "story": stories}
 _NODES = {
-    "event": sa.select(*events.c["id", "profile", "reviewed", "story"]).where(events.c.live),
-    "story": sa.select(*stories.c["id", "profile", "reviewed"], sa.null()).where(stories.c.live),
+    "event": sa.select(*events.c["id", "profile", "reviewed", "story", "held", "pinned"]).where(
+        events.c.live
+    ),
+    "story": sa.select(
+        *stories.c["id", "profile", "reviewed"], sa.null(), sa.false(), stories.c.held
+    ).where(stories.c.live),
 }
 _SHOWN = ("id", "first", "last", "size", "sources", *WORDED, "told", "priority")
 _ROWS = {
@@ -44,9 +49,12 @@ _BEFORE = _LATEST.where(_IN_DESK, events.c.last <= sa.bindparam("time"))
 
 
 def _node(row: Row) -> Node:
-    id_, packed, reviewed, home = row
+    id_, packed, reviewed, home, held, pinned = row
+    pins = (
+        Pins(id_ if held else None, (home or id_) if pinned else None) if held or pinned else None
+    )
     profile = Profile.unpack(packed)
-    return Node(id_, profile, home, {}, [(home, profile)] if home else [], reviewed)
+    return Node(id_, profile, home, {}, [(home, profile)] if home else [], reviewed, pins)
 
 
 class Groups:
@@ -58,7 +66,9 @@ class Groups:
         self.seq = seq
         self.items = items.members
         self.latest_items = items.latest
-        self.bonds = Verdicts(connection, desk).bonds
+        verdicts = Verdicts(connection, desk)
+        self.bonds, self.bonds_from = verdicts.bonds, verdicts.bonds_from
+        self.attach_pins = PinnedItems(connection, desk).attach
 
     def groups(self, level: Level, ids: Iterable[str]) -> dict[str, Node]:
         rows = where_in(self._connection, _NODES[level], _TABLES[level].c.id, ids)

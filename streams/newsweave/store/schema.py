@@ -149,6 +149,9 @@ def _group_columns() -> list[Column[Any]]:
         # timelines/upkeep.py describes these.
         *(Column(name, _Json) for name in ("disputes", "written", "told")),
         Column("priority", Double),
+        # An editor's headline, and whether a correction or that name holds the group as it is.
+        Column("name", Text),
+        Column("held", Boolean),
     ]
 
 
@@ -169,6 +172,8 @@ events = Table(
     Column("profile", LargeBinary),
     Column("notes", _Json),
     Column("figures", _Json),
+    # Whether it has items that are pinned to its story.
+    Column("pinned", Boolean),
     _to_write("events"),
     Index("events_by_story", "story", "last"),
     Index("events_in_order", "story", "first"),
@@ -209,6 +214,16 @@ verdicts = Table(
     Column("same", Boolean),
     _required("weight", Double),
     Index("verdicts_by_other", "desk", "other"),
+)
+
+# The items that an editor has pinned to their event, or to their story.
+pins = Table(
+    "pins",
+    metadata,
+    *(_key(name, Text) for name in ("desk", "item", "level")),
+    # False if only the group's name pins it.
+    _required("corrected", Boolean),
+    sqlite_with_rowid=False,
 )
 
 updates = Table(

@@ -1,6 +1,6 @@
 """What the oracle has said of one desk's items, within a transaction."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -40,6 +40,16 @@ _JUDGED = (
     .join_from(items, events, items.c.event == events.c.id)
     .where(items.c.judged == sa.true())
 )
+_PLACES = _JUDGED.where(items.c.desk == sa.bindparam("desk"))
+
+
+def _bonds(level: Level, found: Iterable[Verdict], places: Mapping[str, Place]) -> list[Bond]:
+    return [
+        Bond(places[each.one], places[each.other], each.weight)
+        for each in found
+        # One event is of one story, and two stories have no event in common.
+        if each.other in places and (each.level == level or each.same == (level == "story"))
+    ]
 
 
 class Verdicts:
@@ -60,12 +70,33 @@ class Verdicts:
     def bonds(self, level: Level, groups: Collection[str]) -> list[Bond]:
         """Those with both ends in these groups."""
         places = self.judged_in(level, groups)
-        return [
-            Bond(places[each.one], places[each.other], each.weight)
-            for each in self._with(verdicts.c.one, places)
-            # One event is of one story, and two stories have no event in common.
-            if each.other in places and (each.level == level or each.same == (level == "story"))
+        return _bonds(level, self._with(verdicts.c.one, places), places)
+
+    def bonds_from(self, level: Level, groups: Collection[str]) -> list[Bond]:
+        """Those with either end in these groups."""
+        found, places = self._reaching(level, groups)
+        return _bonds(level, found, places)
+
+    def drop_overruled(self, stories: Collection[str]) -> None:
+        """Remove what editors said of these stories' items, and have since made untrue."""
+        found, places = self._reaching("story", stories)
+        rows = [
+            {"desk": self._desk, "one": one, "other": other, "level": level}
+            for level, one, other, model, same, _ in found
+            if model == EDITOR
+            and same != (getattr(places[one], level) == getattr(places[other], level))
         ]
+        statements.delete(self._connection, verdicts, rows)
+
+    def _reaching(
+        self, level: Level, groups: Collection[str]
+    ) -> tuple[list[Verdict], dict[str, Place]]:
+        places = self.judged_in(level, groups)
+        found = self.naming(places)
+        beyond = {id_ for each in found for id_ in (each.one, each.other)} - places.keys()
+        rows = where_in(self._connection, _PLACES, items.c.id, beyond, desk=self._desk)
+        places |= {row.id: Place(*row) for row in rows}
+        return [each for each in found if each.one in places and each.other in places], places
 
     def naming(self, ids: Collection[str]) -> list[Verdict]:
         found = {*self._with(verdicts.c.one, ids), *self._with(verdicts.c.other, ids)}

@@ -10,6 +10,7 @@ from newsweave.errors import NotFoundError
 from newsweave.records import timestamp
 from newsweave.stance.coverage import coverage
 from newsweave.store.lists import Place, page_of
+from newsweave.store.pins import PinnedItems
 from newsweave.store.schema import (
     desks,
     events,
@@ -50,7 +51,7 @@ def _start(column: sa.Column[str], characters: int = LISTED_CHARACTERS + 1) -> s
 _ITEMS = _items(items.c.title, items.c.text)
 _LISTED_ITEMS = _items(_start(items.c.title), _start(items.c.text))
 _LISTED_ON_DESK = _LISTED_ITEMS.where(items.c.desk == sa.bindparam("desk"))
-WORDED = ("headline", "summary", "latest", "disputes", "written")
+WORDED = ("headline", "summary", "latest", "disputes", "written", "name")
 _GROUP = ("id", "desk", "first", "last", "size", "sources", *WORDED)
 _EVENTS = sa.select(*events.c[(*_GROUP, "story", "reason")]).where(events.c.live)
 _WATCHED = joins.names(story_tags.c.story, stories.c.id)
@@ -72,8 +73,13 @@ def development(group: _Worded) -> list[Any]:
 
 
 def wording(group: _Worded) -> View:
-    """What a group says, with the items that it cites. Written parts stand before extractive."""
+    """What a group says, with the items that it cites. Written parts stand before extractive.
+
+    An editor's name stands before both.
+    """
     written = group["written"] or {}
+    if name := group["name"]:
+        written = written | {"headline": None}
     parts = [part for part in ("headline", "summary", "latest") if written.get(part)]
     if "latest" in parts and written["after"] != development(group):
         parts.remove("latest")
@@ -87,7 +93,7 @@ def wording(group: _Worded) -> View:
         "latest": latest and latest | {"time": timestamp(latest["time"])},
         "written": parts,
         "disputes": group["disputes"] or [],
-    }
+    } | ({"headline": name, "headline_items": [], "named": True} if name else {})
 
 
 def _named(row: Row) -> View:
@@ -117,7 +123,9 @@ def _listed_item(row: Row) -> View:
 
 def _group(row: Row) -> View:
     view = _named(row)
-    return {**view, **wording(view), "first": timestamp(row.first), "last": timestamp(row.last)}
+    view |= wording(view)
+    del view["name"]
+    return {**view, "first": timestamp(row.first), "last": timestamp(row.last)}
 
 
 def _stories(connection: sa.Connection, rows: list[Row]) -> list[View]:
@@ -271,6 +279,8 @@ class Views:
         for verdict in Verdicts(self._connection, self.desk).naming(found):
             for id_ in found.keys() & {verdict.one, verdict.other}:
                 found[id_]["reason"].setdefault("asked", []).append(verdict.view())
+        for pin in PinnedItems(self._connection, self.desk).of(found):
+            found[pin.item]["reason"].setdefault("pinned", []).append(pin.level)
         return found
 
     def listed(self, ids: list[str]) -> dict[str, View]:
@@ -289,6 +299,8 @@ class Views:
 
     def event(self, id_: str) -> View:
         event = _group(self._resolve(events, _EVENTS, id_, "event"))
+        if self._connection.scalar(sa.select(events.c.pinned).where(events.c.id == event["id"])):
+            event["reason"]["pinned"] = ["story"]
         verdicts = Verdicts(self._connection, self.desk)
         for verdict in verdicts.naming(verdicts.judged_in("event", [event["id"]])):
             if verdict.level == "story":

@@ -18,6 +18,8 @@ from newsweave_models.linking.profiles import Profile
 
 REREAD = 2000
 """An event that loses an item is written again from this many of its latest."""
+EVERY_ITEM = 2**31 - 1
+"""An editor may take all of the latest away, and does so seldom."""
 
 
 def revise_events(
@@ -33,18 +35,20 @@ def revise_events(
     rows = groups.rows("event", ids)
     nodes |= groups.groups("event", [id_ for id_ in ids if id_ not in nodes])
     revisions, recast = {}, []
+    reread = EVERY_ITEM if linked.by_editor else REREAD
     for id_ in ids:
         node, row, move = nodes[id_], rows.get(id_), moves.get(id_, Movement())
         columns: dict[str, Any] = {"story": node.home, "due": due("event", node)}
+        columns["pinned"] = bool(node.pins and node.pins.story)
         columns |= {} if row else UNWRITTEN
         columns["size"] = (row.size if row else 0) + len(move.added) - len(move.removed)
         if row is None or move.removed:
             removed = {one.id for one in move.removed}
             stayed = (
-                [one for one in items.latest([id_], REREAD) if one.id not in removed] if row else []
+                [one for one in items.latest([id_], reread) if one.id not in removed] if row else []
             )
             roles, members = [one.role for one in stayed], in_time_order(stayed + move.added)
-            if row and len(stayed) + len(removed) < REREAD:
+            if row and len(stayed) + len(removed) < reread:
                 node.profile = _spanning(node.profile, members)
             columns |= _describe(members, node.profile, None, None, defer)
             recast += [one for one, role in zip(stayed, roles, strict=True) if one.role != role]

@@ -28,7 +28,7 @@ HALF_LIFE = 48 * 3600
 STORY_WORTH = 2
 """A story is on the front page, and so counts for this many events of its size."""
 
-UNWRITTEN = {"written": None, "told": None, "priority": None, "disputes": None}
+UNWRITTEN = dict.fromkeys(("written", "told", "priority", "disputes", "name"))
 
 
 def claims_of(stored: list[Any] | None) -> list[Claim]:
