@@ -14,6 +14,7 @@ from newsweave.cli import (
     ingest,
     judge,
     kafka,
+    keeping,
     models,
     oracle,
     outlets,
@@ -46,6 +47,8 @@ app.command()(readers.feed)
 app.command()(readers.replay)
 app.command()(timeline.timeline)
 app.command()(browse.export)
+for upkeep in keeping.backup, keeping.restore, keeping.expire:
+    app.command()(upkeep)
 app.command()(models.calibrate)
 app.command()(train.train)
 app.command()(judge.judge)

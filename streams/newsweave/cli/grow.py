@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Sequence
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from newsweave.cli import options
+from newsweave.cli.configuring import STORE, configured
 from newsweave.cli.ingest import SHOWN_REJECTS
 from newsweave.cli.watchlist import Name
 from newsweave.errors import InputError
@@ -29,7 +29,9 @@ class Scorings(StrEnum):
 Terms = Annotated[list[str], Argument(metavar="TERM...", help="Quote one of several words.")]
 
 
+@configured(*STORE, "encoding")
 def grow(
+    settings: "Settings",
     seeds: Annotated[
         list[str] | None, Argument(metavar="[SEED]...", help="A few terms of one kind.")
     ] = None,
@@ -45,18 +47,11 @@ def grow(
     ] = None,
     top: Annotated[int, Option(metavar="N", min=1, help="The most terms to propose.")] = 50,
     scoring: Annotated[Scorings, Option(help="Or a published method.")] = Scorings.LIKENESS,
-    data: options.Data = None,
-    database: options.Database = None,
-    desk: options.Desk = None,
-    encoding: options.Encoding = None,
 ) -> None:
     """Propose more terms like some, from what readers search for: term, score and patterns."""
-    given = dict(locals())
     from newsweave.cli.terminal import count, plain
     from newsweave.queries.proposing import propose
-    from newsweave.settings import Settings
 
-    settings = Settings.load(given)
     seeds, rejected = seeds or [], reject or []
     if not seeds and watchlist is None:
         raise InputError("give a few terms to start from, or --watchlist NAME")
@@ -91,35 +86,24 @@ def grow(
         print(f"The evidence ran out after {found}.{why}", file=sys.stderr)
 
 
-def accept(
-    name: Name,
-    terms: Terms,
-    data: options.Data = None,
-    database: options.Database = None,
-    desk: options.Desk = None,
-) -> None:
+@configured(*STORE)
+def accept(settings: "Settings", name: Name, terms: Terms) -> None:
     """Add terms to a watchlist, and grow it from them too."""
-    _decide(locals(), name, terms, ())
+    _decide(settings, name, terms, ())
 
 
-def reject(
-    name: Name,
-    terms: Terms,
-    data: options.Data = None,
-    database: options.Database = None,
-    desk: options.Desk = None,
-) -> None:
+@configured(*STORE)
+def reject(settings: "Settings", name: Name, terms: Terms) -> None:
     """Keep terms out of a watchlist, and grow it away from them."""
-    _decide(locals(), name, (), terms)
+    _decide(settings, name, (), terms)
 
 
-def _decide(given: dict[str, Any], name: str, yes: Sequence[str], no: Sequence[str]) -> None:
+def _decide(settings: "Settings", name: str, yes: Sequence[str], no: Sequence[str]) -> None:
     from newsweave.cli.terminal import count
     from newsweave.queries.steering import decide
-    from newsweave.settings import Settings
     from newsweave.watchlists.editing import changing
 
-    with changing(Settings.load(given)) as saved:
+    with changing(settings) as saved:
         seeds, rejected = decide(saved, name, yes, no)
     print(f"{name} grows from {count(len(seeds), 'term')}, and has {len(rejected):,} rejected.")
 

@@ -2,33 +2,25 @@
 
 import sys
 import time
+from typing import TYPE_CHECKING
 
 from newsweave.cli import options
+from newsweave.cli.configuring import LINKER, LLM, READING, STORE, configured
 from newsweave.cli.progress import bar, total_bytes
 from newsweave.errors import InputError
 from newsweave.records import AnyRecord, Reject
 
+if TYPE_CHECKING:
+    from newsweave.settings import Settings
+
 SHOWN_REJECTS = 3
 
 
+@configured(*STORE, *LINKER, *LLM, *READING)
 def ingest(
-    files: options.Files,
-    as_: options.As = options.Forms.ITEMS,
-    data: options.Data = None,
-    database: options.Database = None,
-    desk: options.Desk = None,
-    encoder: options.Encoder = None,
-    models: options.Models = None,
-    embed: options.Embed = None,
-    calibration: options.Calibration = None,
-    llm: options.Llm = None,
-    llm_model: options.LlmModel = None,
-    timezone: options.Timezone = None,
-    date_order: options.DateOrder = None,
-    encoding: options.Encoding = None,
+    settings: "Settings", files: options.Files, as_: options.As = options.Forms.ITEMS
 ) -> None:
     """Link the items in some files into events and stories, or take clicks or queries."""
-    given = dict(locals())
     started = time.monotonic()
     from newsweave.cli.terminal import report
     from newsweave.embedded import BATCH_RECORDS, BATCH_SIGNALS, batches
@@ -36,11 +28,9 @@ def ingest(
     from newsweave.reading.files import read_files_as
     from newsweave.reading.ordering import TimeOrder
     from newsweave.service.loading import open_loader
-    from newsweave.settings import Settings
     from newsweave.signals import form_named
     from newsweave.store.database import Store
 
-    settings = Settings.load(given)
     counts, refused = Counts(), list[Reject]()
     size = total_bytes(files)
     records = read_files_as(form_named(as_), files, settings.reading, lambda n: advance(n))

@@ -3,14 +3,17 @@
 import sys
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from newsweave.cli import options
+from newsweave.cli.configuring import LLM, STORE, configured
 from newsweave.cli.progress import bar
 from newsweave.cli.search import By, Format
 from newsweave.errors import InputError, PoolError
+
+if TYPE_CHECKING:
+    from newsweave.settings import Settings
 
 SHOTS = 10
 
@@ -38,7 +41,9 @@ def _say(line: str) -> None:
     print(line, flush=True)
 
 
+@configured(*STORE, *LLM, "models", "encoding")
 def judge(
+    settings: "Settings",
     pairs: Annotated[
         Path, Argument(metavar="PAIRS.jsonl", help="With query_id, query, doc_id and doc.")
     ],
@@ -65,27 +70,17 @@ def judge(
     guideline_only: Annotated[
         bool, Option("--guideline-only", help="Stop once the guideline is written.")
     ] = False,
-    llm: options.Llm = None,
-    llm_model: options.LlmModel = None,
-    models: options.Models = None,
-    data: options.Data = None,
-    database: options.Database = None,
-    desk: options.Desk = None,
-    encoding: options.Encoding = None,
 ) -> None:
     """Label (query, document) pairs, and write TREC qrels. Run it again to resume."""
-    given = dict(locals())
     from functools import partial
 
     from newsweave.cli.terminal import count, report
     from newsweave.judging import files, judges, labelling, reports
     from newsweave.judging.journal import Journal
     from newsweave.judging.qrels import write_qrels
-    from newsweave.settings import Settings
     from newsweave.training.places import check_writable
     from newsweave_models.relevance.evidence import Evidence
 
-    settings = Settings.load(given)
     if not settings.llm and (guideline or guideline_only or estimate):
         raise InputError("--guideline, --guideline-only and --estimate need --llm URL")
     if guideline_only and not examples:
@@ -135,7 +130,9 @@ def judge(
         )
 
 
+@configured(*STORE, *LLM, "models", "embed")
 def audit(
+    settings: "Settings",
     only: Annotated[
         list[Part] | None, Option(help="What to audit. May be repeated. [default: all]")
     ] = None,
@@ -147,27 +144,17 @@ def audit(
         Format, Option("--format", help="JSON has one line for each part.")
     ] = Format.TEXT,
     estimate: Estimate = False,
-    llm: options.Llm = None,
-    llm_model: options.LlmModel = None,
-    data: options.Data = None,
-    database: options.Database = None,
-    desk: options.Desk = None,
-    models: options.Models = None,
-    embed: options.Embed = None,
 ) -> None:
     """Have a sample of links, search results and recommendations judged."""
-    given = dict(locals())
     import orjson
 
     from newsweave.inference.opening import open_chat
     from newsweave.judging import auditing, reports
     from newsweave.judging.judges import LOCAL_NAME
     from newsweave.judging.sampling import Sampler
-    from newsweave.settings import Settings
     from newsweave.store.database import Store
     from newsweave_models.relevance.evidence import Evidence
 
-    settings = Settings.load(given)
     if estimate and not settings.llm:
         raise InputError("--estimate needs --llm URL")
     unanswered = 0

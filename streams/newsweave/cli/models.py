@@ -2,12 +2,16 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option, Typer
 
 from newsweave.cli import options
+from newsweave.cli.configuring import LINKER, READING, configured
 from newsweave.cli.progress import bar
+
+if TYPE_CHECKING:
+    from newsweave.settings import Settings
 
 app = Typer(help="Manage downloaded models.", no_args_is_help=True)
 
@@ -49,7 +53,9 @@ def fetch(
         print(f"{choice.name}: {found or 'installed with Newsweave'}")
 
 
+@configured(*LINKER, *READING, "data", "database")
 def calibrate(
+    settings: "Settings",
     files: options.Files,
     labels: Annotated[
         Path | None,
@@ -62,22 +68,10 @@ def calibrate(
     multilingual: Annotated[
         bool, Option("--multilingual", help="The encoder knows other languages than English.")
     ] = False,
-    data: options.Data = None,
-    database: options.Database = None,
-    encoder: options.Encoder = None,
-    models: options.Models = None,
-    embed: options.Embed = None,
-    calibration: options.Calibration = None,
-    timezone: options.Timezone = None,
-    date_order: options.DateOrder = None,
-    encoding: options.Encoding = None,
 ) -> None:
     """Train the link scorer on your own labels, or for another encoder."""
-    given = dict(locals())
     from newsweave.calibration.calibrating import calibrate
-    from newsweave.settings import Settings
 
-    settings = Settings.load(given)
     with bar("Training", 1) as advance:
         scores = calibrate(settings, files, labels, multilingual, advance)
     report_scores(scores, settings.own_calibration)

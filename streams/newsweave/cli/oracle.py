@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Typer
 
-from newsweave.cli import options
+from newsweave.cli.configuring import LLM, STORE, configured
 from newsweave.cli.models import report_scores
 from newsweave.cli.progress import bar
 from newsweave.errors import InputError, PoolError
@@ -24,25 +24,15 @@ class Relation(StrEnum):
 
 
 @app.command()
-def check(
-    llm: options.Llm = None,
-    llm_model: options.LlmModel = None,
-    data: options.Data = None,
-    database: options.Database = None,
-    desk: options.Desk = None,
-    models: options.Models = None,
-    calibration: options.Calibration = None,
-) -> None:
+@configured(*STORE, *LLM, "models", "calibration")
+def check(settings: "Settings") -> None:
     """Print a model's accuracy, kappa, speed and cost on hard pairs, beside the scorer's."""
-    given = dict(locals())
     from newsweave.cli.terminal import plain
     from newsweave.inference.opening import open_chat
     from newsweave.oracle import checking
-    from newsweave.settings import Settings
     from newsweave_models.linking.scorer import LEVELS
     from newsweave_models.oracle.reliability import trust
 
-    settings = Settings.load(given)
     # Without the store, answers do not come from its cache, so the speed is the model's own.
     with open_chat(settings, None) as chat:
         if not chat:
@@ -86,25 +76,19 @@ def _rows(record: "Record", settings: "Settings") -> dict[str, str]:
 
 
 @app.command()
+@configured(*STORE, "models", "calibration")
 def correct(
+    settings: "Settings",
     ids: Annotated[tuple[str, str], Argument(metavar="ITEM ITEM")],
     relation: Annotated[Relation, Argument()],
-    data: options.Data = None,
-    database: options.Database = None,
-    desk: options.Desk = None,
-    models: options.Models = None,
-    calibration: options.Calibration = None,
 ) -> None:
     """Say how two items are related. The linker follows, and models are probed with it."""
-    given = dict(locals())
     from newsweave.cli.terminal import plain
     from newsweave.embedded import open_pipeline
     from newsweave.oracle import correcting
-    from newsweave.settings import Settings
     from newsweave.store.database import Store
     from newsweave_models.linking.scorer import LEVELS
 
-    settings = Settings.load(given)
     share = dict(zip(Relation, (*LEVELS, None), strict=True))[relation]
     Store.require(settings)
     with (
@@ -116,21 +100,13 @@ def correct(
 
 
 @app.command()
-def retrain(
-    data: options.Data = None,
-    database: options.Database = None,
-    desk: options.Desk = None,
-    models: options.Models = None,
-    calibration: options.Calibration = None,
-) -> None:
+@configured(*STORE, "models", "calibration")
+def retrain(settings: "Settings") -> None:
     """Train the link scorer on the groups that verdicts have confirmed or corrected."""
-    given = dict(locals())
     from newsweave.calibration.calibrating import refit
     from newsweave.calibration.judged import judged_items
-    from newsweave.settings import Settings
     from newsweave.store.database import Store
 
-    settings = Settings.load(given)
     with Store.open(settings) as store, store.reading() as connection:
         items, labels = judged_items(connection, settings.desk)
     with bar("Training", 1) as advance:

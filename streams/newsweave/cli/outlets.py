@@ -2,11 +2,14 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
 
-from newsweave.cli import options
+from newsweave.cli.configuring import STORE, configured
+
+if TYPE_CHECKING:
+    from newsweave.settings import Settings
 
 SHOWN_PROBLEMS = 10
 
@@ -14,25 +17,20 @@ app = Typer(help="Rate outlets from left to right.", no_args_is_help=True)
 
 
 @app.command("import")
+@configured(*STORE, "encoding")
 def import_(
+    settings: "Settings",
     file: Annotated[
         Path, Argument(metavar="FILE", help="A table of name or domain, and rating. Or use -.")
     ],
-    data: options.Data = None,
-    database: options.Database = None,
-    desk: options.Desk = None,
-    encoding: options.Encoding = None,
     replace: Annotated[bool, Option("--replace", help="Drop the desk's other ratings.")] = False,
 ) -> None:
     """Add or correct ratings. They apply to the items already stored, and to later ones."""
-    given = dict(locals())
     from newsweave.cli.terminal import count, plain, report
     from newsweave.reading.files import check_encoding, read_rows
-    from newsweave.settings import Settings
     from newsweave.stance import files, saved
     from newsweave.store.database import Store
 
-    settings = Settings.load(given)
     check_encoding(settings.encoding)
     table = files.read_ratings(read_rows(file, settings.reading, files.COLUMNS))
     for place, reason in table.rejects[:SHOWN_PROBLEMS]:
@@ -51,33 +49,25 @@ def import_(
 
 
 @app.command("list")
-def list_(
-    data: options.Data = None, database: options.Database = None, desk: options.Desk = None
-) -> None:
+@configured(*STORE)
+def list_(settings: "Settings") -> None:
     """Write the ratings as JSON Lines, which `import` reads."""
-    given = dict(locals())
     import orjson
 
-    from newsweave.settings import Settings
     from newsweave.stance import saved
     from newsweave.store.database import Store
 
-    settings = Settings.load(given)
     with Store.open(settings) as store, store.reading() as connection:
         for rating in saved.listed(connection, settings.desk):
             sys.stdout.buffer.write(orjson.dumps(rating._asdict()) + b"\n")
 
 
 @app.command()
-def clear(
-    data: options.Data = None, database: options.Database = None, desk: options.Desk = None
-) -> None:
+@configured(*STORE)
+def clear(settings: "Settings") -> None:
     """Drop all of a desk's ratings. Items keep only their own stance."""
-    given = dict(locals())
-    from newsweave.settings import Settings
     from newsweave.stance import saved
     from newsweave.store.database import Store
 
-    settings = Settings.load(given)
     with Store.open_to_edit(settings) as store:
         saved.save(store, settings.desk, [], replace=True)

@@ -3,38 +3,38 @@
 import sys
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from newsweave.cli import options
+from newsweave.cli.configuring import READING, STORE, configured
 from newsweave.cli.progress import bar
 from newsweave.errors import InputError
+
+if TYPE_CHECKING:
+    from newsweave.settings import Settings
 
 SCORED_SHARE = 0.2
 """The last of a log is also scored by itself, since the ranker starts with nothing learned."""
 
 
+@configured(*STORE)
 def feed(
+    settings: "Settings",
     reader: Annotated[str, Argument(metavar="READER", help="Their id, as in clicks.")],
     limit: Annotated[int, Option(min=1, max=1000, help="How many to show.")] = 20,
     as_json: Annotated[bool, Option("--json", help="Write the entries as JSON Lines.")] = False,
-    data: options.Data = None,
-    database: options.Database = None,
-    desk: options.Desk = None,
 ) -> None:
     """Show a reader's feed, and why each item is in it."""
-    given = dict(locals())
     import orjson
 
     from newsweave.cli.terminal import Page, moment
     from newsweave.readers.feeds import Feeds
     from newsweave.reading.clicks import reader_named
-    from newsweave.settings import Settings
     from newsweave.store.database import Store
     from newsweave.training.serving import patiently
 
-    settings = Settings.load(given)
     with Store.open(settings) as store, patiently():
         entries = Feeds(settings, store).page(settings.desk, reader_named(reader), limit)["results"]
     if not entries:
@@ -51,33 +51,24 @@ def feed(
         page.line()
 
 
+@configured(*STORE, *READING, "device", "models")
 def replay(
+    settings: "Settings",
     news: Annotated[Path, Argument(metavar="NEWS.tsv")],
     behaviours: Annotated[list[Path], Argument(metavar="BEHAVIORS.tsv...")],
     predictions: Annotated[
         Path | None, Option(metavar="FILE", help="Write each impression's ranks here.")
     ] = None,
     model: options.Ranker = None,
-    device: options.Device = None,
-    data: options.Data = None,
-    database: options.Database = None,
-    desk: options.Desk = None,
-    models: options.Models = None,
-    timezone: options.Timezone = None,
-    date_order: options.DateOrder = None,
-    encoding: options.Encoding = None,
 ) -> None:
     """Take MIND click logs through the live ranker in time order, and score it."""
-    given = dict(locals())
     from statistics import fmean
 
     from newsweave.readers import replaying
     from newsweave.reading.mind import read_impressions, read_news
-    from newsweave.settings import Settings
     from newsweave.training.replaying import adviser_for
     from newsweave_models.ranking.measures import NAMES, measure
 
-    settings = Settings.load(given)
     if predictions and predictions.exists() and any(map(predictions.samefile, [news, *behaviours])):
         raise InputError(f"--predictions would write over {predictions}, which is to be read")
     articles = read_news(news, settings.reading)

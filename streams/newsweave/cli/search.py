@@ -9,11 +9,13 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from newsweave.cli import options
+from newsweave.cli.configuring import STORE, configured
 from newsweave.errors import InputError
 
 if TYPE_CHECKING:
     from newsweave.search.request import SearchRequest
     from newsweave.search.searcher import Searcher
+    from newsweave.settings import Settings
     from newsweave.store.views import View
 
 
@@ -38,7 +40,9 @@ class Format(StrEnum):
     JSON = "json"
 
 
+@configured(*STORE, "models", "embed", "timezone", "date_order")
 def search(
+    settings: "Settings",
     query: Annotated[
         str,
         Argument(metavar="QUERY", help='Words, "a phrase", OR, NOT, -word and parentheses.'),
@@ -56,13 +60,6 @@ def search(
     format_: Annotated[
         Format, Option("--format", help="JSON has one result a line.")
     ] = Format.TEXT,
-    data: options.Data = None,
-    database: options.Database = None,
-    desk: options.Desk = None,
-    models: options.Models = None,
-    embed: options.Embed = None,
-    timezone: options.Timezone = None,
-    date_order: options.DateOrder = None,
 ) -> None:
     """Find items, events or stories by their words or their meaning."""
     given = dict(locals())
@@ -71,10 +68,8 @@ def search(
 
     from newsweave.search.request import MAX_LIMIT, SearchRequest
     from newsweave.search.searcher import Searcher
-    from newsweave.settings import Settings
     from newsweave.store.database import Store
 
-    settings = Settings.load(given)
     try:
         request = SearchRequest.model_validate(given | {"q": query, "limit": min(limit, MAX_LIMIT)})
     except ValidationError as error:

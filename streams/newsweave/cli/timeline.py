@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option, Typer
 
-from newsweave.cli import options
+from newsweave.cli.configuring import LLM, STORE, configured
 
 if TYPE_CHECKING:
+    from newsweave.settings import Settings
     from newsweave.topics.request import TimelineRequest
 
 
@@ -37,7 +38,9 @@ Id = Annotated[str, Argument(metavar="ID", help="As `newsweave topics list` give
 app = Typer(help="Follow topics, so that their timelines are kept current.", no_args_is_help=True)
 
 
+@configured(*STORE, *LLM, "models", "timezone")
 def timeline(
+    settings: "Settings",
     keywords: Keywords = None,
     query: Query = None,
     first: First = None,
@@ -45,51 +48,35 @@ def timeline(
     dates: Dates = None,
     sentences: Sentences = None,
     format_: Format = Formats.TEXT,
-    data: options.Data = None,
-    database: options.Database = None,
-    desk: options.Desk = None,
-    models: options.Models = None,
-    timezone: options.Timezone = None,
-    llm: options.Llm = None,
-    llm_model: options.LlmModel = None,
 ) -> None:
     """List the days that mattered to a topic, with a few cited sentences for each."""
-    given = dict(locals())
+    request = _request(locals())
     from newsweave.inference.opening import open_chat
-    from newsweave.settings import Settings
     from newsweave.store.database import Store
     from newsweave.topics.making import Timelines
 
-    settings, request = Settings.load(given), _request(given)
     with Store.open(settings) as store, open_chat(settings, store) as chat:
         write_timeline(Timelines(settings, store, chat).timeline(settings.desk, request), format_)
 
 
 @app.command()
+@configured(*STORE, *LLM, "models", "timezone")
 def follow(
+    settings: "Settings",
     keywords: Keywords = None,
     query: Query = None,
     first: First = None,
     last: Last = None,
     dates: Dates = None,
     sentences: Sentences = None,
-    data: options.Data = None,
-    database: options.Database = None,
-    desk: options.Desk = None,
-    models: options.Models = None,
-    timezone: options.Timezone = None,
-    llm: options.Llm = None,
-    llm_model: options.LlmModel = None,
 ) -> None:
     """Follow a topic, and print its id. Changes to its timeline go out as updates."""
-    given = dict(locals())
+    request = _request(locals())
     from newsweave.inference.opening import open_chat
-    from newsweave.settings import Settings
     from newsweave.store.database import Store
     from newsweave.topics import following
     from newsweave.topics.making import Timelines
 
-    settings, request = Settings.load(given), _request(given)
     with (
         Store.open_to_edit(settings, create=True) as store,
         open_chat(settings, store) as chat,
@@ -99,53 +86,37 @@ def follow(
 
 
 @app.command("list")
-def list_(
-    data: options.Data = None, database: options.Database = None, desk: options.Desk = None
-) -> None:
+@configured(*STORE)
+def list_(settings: "Settings") -> None:
     """Write the followed topics as JSON Lines."""
-    given = dict(locals())
     import orjson
 
-    from newsweave.settings import Settings
     from newsweave.store.database import Store
     from newsweave.topics import following
 
-    settings = Settings.load(given)
     with Store.open(settings) as store:
         for topic in following.listed(store, settings.desk):
             sys.stdout.buffer.write(orjson.dumps(topic, option=orjson.OPT_APPEND_NEWLINE))
 
 
 @app.command()
-def show(
-    id_: Id,
-    format_: Format = Formats.TEXT,
-    data: options.Data = None,
-    database: options.Database = None,
-    desk: options.Desk = None,
-) -> None:
+@configured(*STORE)
+def show(settings: "Settings", id_: Id, format_: Format = Formats.TEXT) -> None:
     """Write a followed topic's timeline, as it was last brought up to date."""
-    given = dict(locals())
-    from newsweave.settings import Settings
     from newsweave.store.database import Store
     from newsweave.topics import following
 
-    settings = Settings.load(given)
     with Store.open(settings) as store:
         write_timeline(following.followed(store, settings.desk, id_), format_)
 
 
 @app.command()
-def unfollow(
-    id_: Id, data: options.Data = None, database: options.Database = None, desk: options.Desk = None
-) -> None:
+@configured(*STORE)
+def unfollow(settings: "Settings", id_: Id) -> None:
     """Stop following a topic."""
-    given = dict(locals())
-    from newsweave.settings import Settings
     from newsweave.store.database import Store
     from newsweave.topics import following
 
-    settings = Settings.load(given)
     with Store.open_to_edit(settings) as store:
         following.unfollow(store, settings.desk, id_)
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from newsweave.cli import options
+from newsweave.cli.configuring import LLM, READING, STORE, configured
 from newsweave.cli.progress import bar
 from newsweave.errors import InputError
 from newsweave_models.neural.recipe import ENCODER, Article, Input, Recipe
@@ -20,7 +21,9 @@ if TYPE_CHECKING:
 MOST_SHARE = 0.99
 
 
+@configured(*STORE, *LLM, *READING, "device", "models")
 def train(
+    settings: "Settings",
     files: Annotated[
         list[Path] | None,
         Argument(
@@ -53,25 +56,12 @@ def train(
     ] = 0,
     seed: Annotated[int, Option(metavar="N", min=0, max=2**32)] = 0,
     model: options.Ranker = None,
-    device: options.Device = None,
-    data: options.Data = None,
-    database: options.Database = None,
-    desk: options.Desk = None,
-    models: options.Models = None,
-    llm: options.Llm = None,
-    llm_model: options.LlmModel = None,
-    timezone: options.Timezone = None,
-    date_order: options.DateOrder = None,
-    encoding: options.Encoding = None,
 ) -> None:
     """Train the neural ranker, whose score then feeds the desk's live ranker."""
-    given = dict(locals())
     from newsweave.inference.opening import need_torch
-    from newsweave.settings import Settings
     from newsweave.store.database import Store
     from newsweave.training import logs, places
 
-    settings = Settings.load(given)
     need_torch("training")
     if files and len(files) < 2:
         raise InputError("give the file of news and then one or more of behaviours, or no files")

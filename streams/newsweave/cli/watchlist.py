@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option, Typer
 
-from newsweave.cli import options
+from newsweave.cli.configuring import LLM, STORE, configured
 from newsweave.cli.timeline import Dates, First, Format, Formats, Last, Sentences, write_timeline
 from newsweave.errors import InputError
 
@@ -37,7 +37,9 @@ app = Typer(help="Watch for a query or a list of terms, and get alerts.", no_arg
 
 
 @app.command()
+@configured(*STORE, "encoding")
 def add(
+    settings: "Settings",
     name: Name,
     query: Annotated[str | None, Argument(metavar="[QUERY]", help="As in `search`.")] = None,
     terms: Annotated[
@@ -46,13 +48,8 @@ def add(
     ] = None,
     file: File = None,
     replace: Annotated[bool, Option("--replace", help="Change one of this name.")] = False,
-    data: options.Data = None,
-    database: options.Database = None,
-    desk: options.Desk = None,
-    encoding: options.Encoding = None,
 ) -> None:
     """Tag the items that match a query or have any of some terms, stored or yet to come."""
-    settings = _settings(locals())
     from newsweave.watchlists.definition import Definition, check_name
     from newsweave.watchlists.editing import changing
 
@@ -65,16 +62,8 @@ def add(
 
 def _terms_command(change: str, done: str, help_: str) -> None:
     @app.command(f"{change}-terms", help=help_)
-    def command(
-        name: Name,
-        terms: Terms = None,
-        file: File = None,
-        data: options.Data = None,
-        database: options.Database = None,
-        desk: options.Desk = None,
-        encoding: options.Encoding = None,
-    ) -> None:
-        settings = _settings(locals())
+    @configured(*STORE, "encoding")
+    def command(settings: "Settings", name: Name, terms: Terms = None, file: File = None) -> None:
         from newsweave.watchlists.editing import changing
 
         given = _terms(terms, file, settings)
@@ -88,14 +77,9 @@ _terms_command("remove", "removed", "Take terms out of a watchlist.")
 
 
 @app.command()
-def remove(
-    name: Name,
-    data: options.Data = None,
-    database: options.Database = None,
-    desk: options.Desk = None,
-) -> None:
+@configured(*STORE)
+def remove(settings: "Settings", name: Name) -> None:
     """Drop a watchlist, with its tags and targets."""
-    settings = _settings(locals())
     from newsweave.watchlists.editing import changing
 
     with changing(settings) as saved:
@@ -103,11 +87,9 @@ def remove(
 
 
 @app.command("list")
-def list_(
-    data: options.Data = None, database: options.Database = None, desk: options.Desk = None
-) -> None:
+@configured(*STORE)
+def list_(settings: "Settings") -> None:
     """Write the watchlists as JSON Lines, with all their terms."""
-    settings = _settings(locals())
     import orjson
 
     from newsweave.watchlists import reports
@@ -118,15 +100,13 @@ def list_(
 
 
 @app.command()
+@configured(*STORE)
 def show(
+    settings: "Settings",
     name: Name,
     limit: Annotated[int, Option(min=1, max=1_000_000, help="How many items to show.")] = 10,
-    data: options.Data = None,
-    database: options.Database = None,
-    desk: options.Desk = None,
 ) -> None:
     """Show a watchlist, its targets and its newest items."""
-    settings = _settings(locals())
     from newsweave.cli.terminal import Page, moment
     from newsweave.watchlists import reports, targets
 
@@ -149,17 +129,9 @@ def show(
 
 
 @app.command()
-def mentions(
-    name: Name,
-    first: First = None,
-    last: Last = None,
-    data: options.Data = None,
-    database: options.Database = None,
-    desk: options.Desk = None,
-    timezone: options.Timezone = None,
-) -> None:
+@configured(*STORE, "timezone")
+def mentions(settings: "Settings", name: Name, first: First = None, last: Last = None) -> None:
     """Write as CSV how many items match, for each day and outlet."""
-    settings = _settings(locals())
     from newsweave.watchlists import reports
 
     days = reports.asked({"from": first, "to": last})
@@ -168,22 +140,17 @@ def mentions(
 
 
 @app.command()
+@configured(*STORE, *LLM, "timezone")
 def timeline(
+    settings: "Settings",
     name: Name,
     first: First = None,
     last: Last = None,
     dates: Dates = None,
     sentences: Sentences = None,
     format_: Format = Formats.TEXT,
-    data: options.Data = None,
-    database: options.Database = None,
-    desk: options.Desk = None,
-    timezone: options.Timezone = None,
-    llm: options.Llm = None,
-    llm_model: options.LlmModel = None,
 ) -> None:
     """List the days that mattered among the items that match."""
-    settings = _settings(locals())
     from newsweave.inference.opening import open_chat
     from newsweave.store.database import Store
     from newsweave.watchlists import reports
@@ -196,7 +163,9 @@ def timeline(
 
 
 @app.command()
+@configured(*STORE)
 def notify(
+    settings: "Settings",
     name: Name,
     url: Annotated[
         str, Argument(metavar="URL", help="An Apprise URL. Use - to keep it out of `ps`.")
@@ -211,13 +180,9 @@ def notify(
     test: Annotated[
         bool, Option("--test", help="First send a message, which must arrive.")
     ] = False,
-    data: options.Data = None,
-    database: options.Database = None,
-    desk: options.Desk = None,
     timezone: Annotated[str | None, Option(metavar="ZONE", help="Of --digest-at.")] = None,
 ) -> None:
     """Send alerts and a daily digest to email, Slack or the like. Prints the target's id."""
-    settings = _settings(locals())
     from pydantic import ValidationError
 
     from newsweave.watchlists import targets
@@ -238,26 +203,18 @@ def notify(
 
 
 @app.command()
+@configured(*STORE)
 def unnotify(
+    settings: "Settings",
     name: Name,
     id_: Annotated[str, Argument(metavar="ID", help="As `watchlist show` gives it.")],
-    data: options.Data = None,
-    database: options.Database = None,
-    desk: options.Desk = None,
 ) -> None:
     """Drop a target."""
-    settings = _settings(locals())
     from newsweave.watchlists import targets
     from newsweave.watchlists.editing import changing
 
     with changing(settings) as saved:
         targets.remove(saved, name, id_)
-
-
-def _settings(given: dict[str, Any]) -> "Settings":
-    from newsweave.settings import Settings
-
-    return Settings.load(given)
 
 
 @contextmanager
