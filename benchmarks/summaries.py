@@ -14,7 +14,8 @@ from collections import Counter
 from pathlib import Path
 from unittest.mock import patch
 
-from newsweave.embedded import batches, open_pipeline
+from newsweave.batching import batches
+from newsweave.embedded import open_pipeline
 from newsweave.inference.opening import open_chat
 from newsweave.reading.files import read_files
 from newsweave.service.chores import finish

@@ -10,7 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from newsweave.embedded import BATCH_RECORDS, assembled, batches
+from newsweave.batching import BATCH_RECORDS, batches
+from newsweave.embedded import assembled
 from newsweave.enriching import Enricher
 from newsweave.errors import RecordError
 from newsweave.pipeline import Counts

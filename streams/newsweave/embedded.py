@@ -1,10 +1,10 @@
 """Puts together a pipeline for this process: its models, and its index."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +13,6 @@ from newsweave.index.opening import open_index
 from newsweave.inference.opening import open_encoder
 from newsweave.linking.neighbours import TERM_DIMENSIONS
 from newsweave.pipeline import Pipeline
-from newsweave.records import AnyRecord, Click, Item, Reject
 from newsweave.settings import Settings
 from newsweave.store import facts
 from newsweave.store.database import Store
@@ -22,35 +21,6 @@ from newsweave_models.errors import ModelError
 from newsweave_models.informativeness import Informativeness
 from newsweave_models.linking.profiler import Profiler
 from newsweave_models.linking.scorer import Calibration, Judge, shipped
-
-R = TypeVar("R", bound=AnyRecord)
-
-BATCH_RECORDS = 512
-BATCH_SIGNALS = 16_384
-"""The more clicks share a commit, the fewer times each item and reader is written."""
-BATCH_CHARACTERS = 16_000_000
-
-
-def characters(record: AnyRecord) -> int:
-    if isinstance(record, Item):
-        return len(record.title) + len(record.text)
-    if isinstance(record, Click):
-        return sum(map(len, record.shown or record.clicked))
-    return len(record.payload) if isinstance(record, Reject) else 0
-
-
-def batches(records: Iterable[R], most: int = BATCH_RECORDS) -> Iterator[list[R]]:
-    """Cut by the input alone, so that a run which is started again cuts in the same places."""
-    batch: list[R] = []
-    size = 0
-    for record in records:
-        batch.append(record)
-        size += characters(record)
-        if len(batch) == most or size >= BATCH_CHARACTERS:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
 
 
 def _recorded_encoder(store: Store | None) -> dict[str, Any]:

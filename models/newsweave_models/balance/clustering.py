@@ -7,9 +7,7 @@ alone and among other news.
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
-from scipy.cluster.hierarchy import fcluster, linkage
-from scipy.spatial.distance import squareform
+import scipy
 
 from newsweave_models.arrays import Floats, Ints, unit
 
@@ -55,7 +53,7 @@ def sums(labels: Ints, vectors: Floats, rows: Ints | None = None) -> Floats:
     rows = np.arange(len(labels)) if rows is None else rows
     shape = labels.max(initial=-1) + 1, len(vectors)
     ones = np.ones(len(labels), np.float32)
-    return np.asarray(sparse.csr_array((ones, (labels, rows)), shape=shape) @ vectors)
+    return np.asarray(scipy.sparse.csr_array((ones, (labels, rows)), shape=shape) @ vectors)
 
 
 def cluster(stories: Floats, sizes: Ints) -> Clusters:
@@ -78,8 +76,16 @@ def _ward(vectors: Floats, most: int) -> Ints:
     if len(vectors) <= most:
         return np.arange(len(vectors))
     # SciPy's own distances take ten times as long as a product of matrices.
-    distances = squareform(np.sqrt(np.maximum(2 - 2 * vectors @ vectors.T, 0)), checks=False)
-    return np.asarray(fcluster(linkage(distances, "ward"), most, "maxclust") - 1, np.int64)
+    distances = scipy.spatial.distance.squareform(
+        np.sqrt(np.maximum(2 - 2 * vectors @ vectors.T, 0)), checks=False
+    )
+    return np.asarray(
+        scipy.cluster.hierarchy.fcluster(
+            scipy.cluster.hierarchy.linkage(distances, "ward"), most, "maxclust"
+        )
+        - 1,
+        np.int64,
+    )
 
 
 def _merged(labels: Ints, stories: Floats, weights: Floats, common: Floats) -> Ints:

@@ -1,6 +1,7 @@
 """Word vectors from WordLlama's token table. A text's vector is a weighted sum of them."""
 
 from collections.abc import Sequence
+from functools import cache
 from importlib.metadata import distribution
 
 import numpy as np
@@ -11,6 +12,8 @@ from newsweave_models.arrays import Floats
 
 
 class WordVectors:
+    """`word_vectors` gives the one that a process needs."""
+
     dimensions = 256
 
     def __init__(self) -> None:
@@ -32,3 +35,8 @@ class WordVectors:
             ids = self._tokenizer.encode(f"{word} {word.title()}", add_special_tokens=False).ids
             self._table[ids].sum(axis=0, dtype=np.float32, out=row)
         return rows / np.float32(2)
+
+
+@cache
+def word_vectors() -> WordVectors:
+    return WordVectors()

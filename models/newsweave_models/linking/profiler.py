@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from newsweave_models.arrays import Floats, Ints, unit
 from newsweave_models.encoders import SAME_VECTOR, Encoder
-from newsweave_models.encoders.static import WordVectors
-from newsweave_models.linking.profiles import Profile, Tally
+from newsweave_models.encoders.static import WordVectors, word_vectors
+from newsweave_models.linking.profiles import Profile, Tally, summed
 from newsweave_models.text.vocabulary import Channel, vocabulary
 from newsweave_models.text.words import digest, fold, slug, split
 
@@ -58,6 +58,7 @@ class Profiler:
     def __init__(self, encoder: Encoder | None = None, multilingual: bool = False) -> None:
         self._encoder = encoder
         self._multilingual = multilingual
+        self.is_static = encoder is None
         self._words = _WordTable()
         self.signature = self.read([_SIGNATURE]).profiles[0].meaning
         """The vector of one fixed text. Encoders with the same signature can share a store."""
@@ -76,7 +77,8 @@ class Profiler:
             bags.append(bag)
 
         table = self._words
-        rows = np.repeat(np.arange(len(texts)), [len(bag) for bag in bags])
+        sizes = [len(bag) for bag in bags]
+        rows = np.repeat(np.arange(len(texts)), sizes)
         columns = table.rows([word for bag in bags for word in bag])
         counts = np.array([count for bag in bags for count in bag.values()], np.float32)
 
@@ -84,8 +86,10 @@ class Profiler:
         # unrelated items look alike. Such text is compared by its terms, hashtags and places.
         unknown = np.array(foreign)
         heard = counts * (~unknown[rows] | table.travels[columns])
-        mix = sparse.csr_array((heard, (rows, columns)), shape=(len(texts), len(table.vectors)))
-        meaning = word_meaning = unit(mix @ table.vectors)
+        spans = pairwise(accumulate(sizes, initial=0))
+        meaning = word_meaning = unit(
+            np.array([heard[a:b] @ table.vectors[columns[a:b]] for a, b in spans])
+        )
         if self._encoder:
             leads = [f"{text.title}\n{text.body[:LEAD_CHARACTERS]}".strip() for text in texts]
             meaning = self._encoder.encode(leads)
@@ -94,28 +98,21 @@ class Profiler:
 
         placed = table.places[columns] > 0
         weights = counts * table.weights[columns]
-        terms = sparse.csr_array(
-            (
-                np.concatenate([weights, weights[placed] * np.float32(PLACE_WEIGHT)]),
-                (
-                    np.concatenate([rows, rows[placed]]),
-                    np.concatenate([table.terms[columns], table.places[columns][placed]]),
-                ),
-            ),
-            shape=(len(texts), 1 << 32),
+        weighted = summed(
+            np.concatenate([rows, rows[placed]]),
+            np.concatenate([table.terms[columns], table.places[columns][placed]]),
+            np.concatenate([weights, weights[placed] * np.float32(PLACE_WEIGHT)]),
+            len(texts),
         )
-        lengths = np.sqrt(terms.power(2).sum(axis=1))
-        terms.data /= np.repeat(lengths, np.diff(terms.indptr))
-        ids, bounds = terms.indices.astype(np.uint32), terms.indptr.tolist()
         profiles = [
             Profile(
                 meaning[row].copy(),
-                ids[bounds[row] : bounds[row + 1]].copy(),
-                terms.data[bounds[row] : bounds[row + 1]].copy(),
-                Tally(text.time, text.time, 1, text.time, text.post, foreign[row], len(bags[row])),
+                terms,
+                sums / np.sqrt(sums @ sums),
+                Tally(text.time, text.time, 1, text.time, text.post, foreign[row], sizes[row]),
                 (text.key,),
             )
-            for row, text in enumerate(texts)
+            for row, (text, (terms, sums)) in enumerate(zip(texts, weighted, strict=True))
         ]
         return Profiled(profiles, words, word_meaning)
 
@@ -127,7 +124,7 @@ class _WordTable:
     """Remembers each word's vector, term and weight, and starts afresh when it is full."""
 
     def __init__(self) -> None:
-        self._source = WordVectors()
+        self._source = word_vectors()
         self._clear(REMEMBERED_WORDS)
 
     def _clear(self, room: int) -> None:

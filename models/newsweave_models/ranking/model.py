@@ -8,9 +8,9 @@ kind of list, since a short list of top stories is not read as a long one of lat
 from typing import Any, Self
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
 from safetensors.numpy import load, save
-from scipy.linalg import lapack
 
 from newsweave_models.arrays import Floats, Ints
 from newsweave_models.ranking.audiences import COUNTS, Audiences
@@ -96,6 +96,6 @@ class Model:
         self._seen = self._seen * left + kinds.sum(axis=0)
         # The little extra outweighs the rounding of the evidence.
         precision = self._evidence + np.diag(_PRECISIONS + 1e-5 * self._evidence.diagonal())
-        _, step, failed = lapack.dposv(precision, (shares - chances) @ crossed)
+        _, step, failed = scipy.linalg.lapack.dposv(precision, (shares - chances) @ crossed)
         if not failed:
             self._weights += step.reshape(self._weights.shape)

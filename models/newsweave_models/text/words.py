@@ -6,11 +6,13 @@ import zlib
 from functools import lru_cache
 from urllib.parse import unquote
 
-LINKS = re.compile(r"https?://\S+|\bpic\.twitter\.com/\S+|\bRT @\w+|-[LR][RSC]B-")
-_POSSESSIVE = re.compile(r"['’]s\b|(?<=\d),(?=\d{3})", re.IGNORECASE)
-_INITIALS = re.compile(r"\b(?:[A-Z]\.){2,}")
+# These start with plain characters and look behind afterwards, so `re` can skip to where they fit.
+LINKS = re.compile(r"https?://\S+|pic(?<!\wpic)\.twitter\.com/\S+|RT(?<!\wRT) @\w+|-[LR][RSC]B-")
+_POSSESSIVE = re.compile(r"'[sS]\b|’[sS]\b|,(?<=\d,)(?=\d{3})")
+_INITIALS = re.compile(r"[A-Z](?<!\w[A-Z])\.(?:[A-Z]\.)+")
 # `\w` leaves out the vowel signs of Indic and South-East Asian scripts, so their blocks are added.
 _WORD = re.compile(r"\d+\.\d+|#?[\w\u0900-\u0963\u0966-\u0eff\u1000-\u1049\u1780-\u17d3]+")
+_ASCII_WORD = re.compile(_WORD.pattern, re.ASCII)
 TAG_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _IDEOGRAPHS = re.compile(r"[\u3400-\u9fff]+|[\u30a1-\u30ff]+")
 _UNSPACED = re.compile(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]+")
@@ -36,7 +38,7 @@ def split(text: str) -> list[str]:
         for tag in re.findall(r"#(\w+)", text):
             if tag.isascii() and len(parts := TAG_PART.findall(tag)) > 1:
                 extra += [part.lower() for part in parts]
-    return _WORD.findall(text.lower()) + extra
+    return (_ASCII_WORD if text.isascii() else _WORD).findall(text.lower()) + extra
 
 
 def _runs(script: re.Pattern[str], text: str, length: int) -> list[str]:

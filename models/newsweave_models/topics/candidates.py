@@ -1,7 +1,7 @@
 """The sentences that could tell some days, and what is known of each word in them."""
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from newsweave_models.arrays import Ints
 from newsweave_models.text.words import stem
@@ -36,7 +36,9 @@ class Candidates:
         uses = np.repeat(self.day, np.diff(words.indptr)) * width + words.indices
         uses, which = np.unique(uses, return_inverse=True)
         self.use_day, self.use_term = np.divmod(uses, width)
-        self.uses = sparse.csr_array((words.data, which, words.indptr), (len(pairs), len(uses)))
+        self.uses = scipy.sparse.csr_array(
+            (words.data, which, words.indptr), (len(pairs), len(uses))
+        )
         """A row a candidate."""
 
     def word_features(self, sentences: int | Ints) -> Features:

@@ -7,7 +7,7 @@ from itertools import groupby
 from operator import attrgetter
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from newsweave_models.arrays import Ints
 from newsweave_models.topics.mentions import Form, Mention
@@ -71,10 +71,10 @@ class Evidence:
         own_title = passage.place == 0 and source.title
         return tidy(passage.text, source.title if own_title else source.text)
 
-    def vectors(self, rows: Ints, sentences: Ints, height: int) -> sparse.csr_array:
+    def vectors(self, rows: Ints, sentences: Ints, height: int) -> "scipy.sparse.csr_array":
         """The words of some groups of sentences. `rows` has the group of each."""
         shape = height, len(self.passages)
-        counts = sparse.csr_array((self.weight[sentences], (rows, sentences)), shape=shape)
+        counts = scipy.sparse.csr_array((self.weight[sentences], (rows, sentences)), shape=shape)
         return unit_rows((counts @ self.table.words).log1p(), self.rarity)
 
     def _months_settled(self, ties: Ints) -> Ints:

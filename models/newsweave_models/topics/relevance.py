@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import sparse
 
 from newsweave_models.arrays import Ints
 from newsweave_models.topics.passages import Source
@@ -35,13 +35,15 @@ def relevance(
     prominence = np.maximum(prominence, [each.nearness for each in sources])
 
     ones = np.ones(len(source), np.float32)
-    owns = sparse.csr_array((ones, (source, np.arange(len(source)))), shape=(size, len(source)))
+    owns = scipy.sparse.csr_array(
+        (ones, (source, np.arange(len(source)))), shape=(size, len(source))
+    )
     akin = _kinship(owns @ table.words, (owns @ table.keywords) > 0, prominence, table)
     return (prominence * akin)[source], akin[source]
 
 
 def _kinship(
-    words: sparse.csr_array, has: NDArray[np.bool_], prominence: Doubles, table: Table
+    words: "scipy.sparse.csr_array", has: NDArray[np.bool_], prominence: Doubles, table: Table
 ) -> Doubles:
     """Given "chris brown" and "brown", an item on Gordon Brown is unlike those that have both."""
     core, counts = has.sum(axis=1) > 1, has.sum(axis=0)
@@ -61,10 +63,10 @@ def _kinship(
     return np.where(core, 1, np.clip((share - _UNLIKE) / (_ALIKE - _UNLIKE), IN_PASSING, 1))
 
 
-def unit_rows(counts: sparse.csr_array, rarity: Doubles) -> sparse.csr_array:
+def unit_rows(counts: "scipy.sparse.csr_array", rarity: Doubles) -> "scipy.sparse.csr_array":
     values = counts.data * rarity[counts.indices]
     rows = np.repeat(np.arange(counts.shape[0]), np.diff(counts.indptr))
     lengths = np.sqrt(np.bincount(rows, values**2, counts.shape[0]))
-    return sparse.csr_array(
+    return scipy.sparse.csr_array(
         (values / np.maximum(lengths, 1e-9)[rows], counts.indices, counts.indptr), counts.shape
     )

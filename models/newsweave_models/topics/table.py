@@ -6,7 +6,7 @@ from itertools import chain
 from pathlib import Path
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from newsweave_models.arrays import Ints
 from newsweave_models.text.words import split, stem
@@ -67,7 +67,7 @@ class Table:
         self.lengths = np.bincount(rows, minlength=len(texts))
         """How many words each sentence has, other than function words."""
         ones = np.ones(len(rows), np.float32)
-        self.words = sparse.csr_array((ones, (rows, tokens)), shape=(len(texts), len(terms)))
+        self.words = scipy.sparse.csr_array((ones, (rows, tokens)), shape=(len(texts), len(terms)))
         """A row a sentence, with a one for each term that it has."""
         self.words.data[:] = 1
 

@@ -13,7 +13,7 @@ from pydantic import BaseModel
 from newsweave.api.context import Desk, Json, Service, Serving
 from newsweave.api.problems import problem
 from newsweave.api.tokens import needs
-from newsweave.embedded import BATCH_RECORDS, R, characters
+from newsweave.batching import BATCH_RECORDS, R, characters
 from newsweave.errors import InputError, NotFoundError
 from newsweave.monitoring import metrics
 from newsweave.reading.files import read_stream

@@ -7,9 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
+from newsweave.batching import BATCH_RECORDS, batches
 from newsweave.calibration.examples import Examples, Recorder
 from newsweave.calibration.labels import Label
-from newsweave.embedded import BATCH_RECORDS, assembled, batches
+from newsweave.embedded import assembled
 from newsweave.enriching import Enricher
 from newsweave.errors import InputError
 from newsweave.records import Item

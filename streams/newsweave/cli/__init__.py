@@ -9,6 +9,7 @@ import typer
 
 from newsweave.cli import (
     browse,
+    edit,
     grow,
     infer,
     ingest,
@@ -53,6 +54,7 @@ app.command()(models.calibrate)
 app.command()(train.train)
 app.command()(judge.judge)
 app.command()(judge.audit)
+app.add_typer(edit.app, name="edit")
 app.add_typer(models.app, name="models")
 app.add_typer(oracle.app, name="oracle")
 app.add_typer(outlets.app, name="outlets")
@@ -74,3 +76,6 @@ def main() -> None:
         app(prog_name="newsweave")
     except (NewsweaveError, ModelError, OSError) as error:
         sys.exit(f"newsweave: {error}")
+    finally:
+        # The interpreter would otherwise search all that was imported for cycles as it ends.
+        gc.freeze()

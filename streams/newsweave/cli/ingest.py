@@ -8,7 +8,7 @@ from newsweave.cli import options
 from newsweave.cli.configuring import LINKER, LLM, READING, STORE, configured
 from newsweave.cli.progress import bar, total_bytes
 from newsweave.errors import InputError
-from newsweave.records import AnyRecord, Reject
+from newsweave.records import Reject
 
 if TYPE_CHECKING:
     from newsweave.settings import Settings
@@ -22,34 +22,33 @@ def ingest(
 ) -> None:
     """Link the items in some files into events and stories, or take clicks or queries."""
     started = time.monotonic()
-    from newsweave.cli.terminal import report
-    from newsweave.embedded import BATCH_RECORDS, BATCH_SIGNALS, batches
-    from newsweave.pipeline import Counts
-    from newsweave.reading.files import read_files_as
-    from newsweave.reading.ordering import TimeOrder
-    from newsweave.service.loading import open_loader
-    from newsweave.signals import form_named
-    from newsweave.store.database import Store
+    from newsweave.service.preparing import Input
 
-    counts, refused = Counts(), list[Reject]()
-    size = total_bytes(files)
-    records = read_files_as(form_named(as_), files, settings.reading, lambda n: advance(n))
-    with (
-        Store.open(settings, writer=True) as store,
-        open_loader(as_, settings, store) as load,
-        TimeOrder[AnyRecord](settings.data) as ordered,
-    ):
-        with bar("Reading", size) as advance:
-            ordered.extend(records)
-        with bar("Linking" if as_ == "items" else "Learning", len(ordered)) as advance:
-            for batch in batches(ordered, BATCH_RECORDS if as_ == "items" else BATCH_SIGNALS):
-                counts += load(batch)
-                refused += [each for each in batch if isinstance(each, Reject)]
-                del refused[SHOWN_REJECTS:]
-                advance(len(batch))
+    source = Input(as_, files, settings)
+    with source.started():
+        # The files are being read meanwhile.
+        from newsweave.pipeline import Counts
+        from newsweave.service.loading import open_loader
+        from newsweave.store.database import Store
+
+        counts, refused = Counts(), list[Reject]()
+        with (
+            Store.open(settings, writer=True) as store,
+            open_loader(as_, settings, store, source) as load,
+        ):
+            with bar("Reading", total_bytes(files)) as advance:
+                records = source.read(advance)
+            with bar("Linking" if as_ == "items" else "Learning", records) as advance:
+                for batch in source:
+                    counts += load(batch)
+                    refused += [each for each in batch.records if isinstance(each, Reject)]
+                    del refused[SHOWN_REJECTS:]
+                    advance(len(batch.records))
 
     print(f"{counts} in {time.monotonic() - started:.1f} s")
     for reject in refused:
+        from newsweave.cli.terminal import report
+
         report("rejected", reject.origin, reject.reason)
     if counts.rejected > len(refused):
         print("`newsweave export rejects` lists them all.", file=sys.stderr)

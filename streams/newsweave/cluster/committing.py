@@ -6,17 +6,16 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from newsweave.batching import BATCH_RECORDS
 from newsweave.cluster.agents import patiently
 from newsweave.cluster.parcels import Enriched, packed
-from newsweave.embedded import BATCH_RECORDS
-from newsweave.enriching import Enrich, arrival
+from newsweave.enriching import Enrich, Ready
 from newsweave.errors import LeaseLostError, NewsweaveError
 from newsweave.linking.nodes import Arrival
 from newsweave.monitoring import metrics
 from newsweave.pipeline import Pipeline
 from newsweave.records import Item, Record, Reject
 from newsweave.store.leases import Lease
-from newsweave_models.linking.profiles import Profile
 
 _NO_RECORDS_FAULT = (LeaseLostError, MemoryError, OSError)
 _TRIAL_TITLES = ("Storm closes the harbour bridge", "Harbour bridge is shut as gales reach coast")
@@ -85,19 +84,16 @@ class Committer:
     def _process(
         self, every: Sequence[Enriched], lease: Lease, undo_at: Item | None = None
     ) -> None:
-        # By identity: an item that the pipeline has changed, as by dating an edit, is not found.
-        ready = {id(one.record): one for one in every if one.profile}
+        reusing = self._pipeline.enrich.reusing(
+            (one.record, Ready(one.substance, one.profile))
+            for one in every
+            if one.profile and isinstance(one.record, Item)
+        )
 
         def enrich(items: Sequence[Item]) -> list[Arrival]:
             if undo_at and undo_at in items:
                 raise _Undo
-            others = iter(self._pipeline.enrich([item for item in items if id(item) not in ready]))
-            return [
-                arrival(item, Profile.unpack(one.profile), one.substance)
-                if (one := ready.get(id(item)))
-                else next(others)
-                for item in items
-            ]
+            return reusing(items)
 
         self._commit([one.record for one in every], enrich, lease)
 

@@ -6,13 +6,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from newsweave.batching import batches
 from newsweave.cluster import letters, messages, parcels
 from newsweave.cluster.agents import patiently
 from newsweave.cluster.messages import Message
 from newsweave.cluster.ordered import Ordered, Read
 from newsweave.cluster.outlet import Outlet
 from newsweave.cluster.parcels import Enriched
-from newsweave.embedded import batches
 from newsweave.enriching import Enricher
 from newsweave.errors import PoolError, RecordError
 from newsweave.monitoring import metrics

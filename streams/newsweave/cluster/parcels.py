@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 import orjson
 
+from newsweave.batching import characters
 from newsweave.cluster.messages import written
-from newsweave.embedded import characters
 from newsweave.errors import BrokerError, RecordError
 from newsweave.linking.nodes import Arrival
 from newsweave.reading.forms import Origin

@@ -70,6 +70,8 @@ class Arrival(Member):
 
     item: Item
     marks: list[int]
+    searched: tuple[str, str] | None = None
+    """The search terms of its title and text, if they have been worked out already."""
 
 
 @dataclass(slots=True)

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 
 from newsweave.errors import InputError
@@ -11,12 +10,10 @@ from newsweave.queries.parsing import QUERIES
 from newsweave.reading.files import read_files_as
 from newsweave.reading.items import Reading
 from newsweave.records import Reject
-from newsweave_models.encoders.static import WordVectors
+from newsweave_models.encoders.static import word_vectors
 from newsweave_models.lexicon.growing import Growth, grow
 from newsweave_models.lexicon.log import Log
 from newsweave_models.lexicon.spelling import spelled
-
-_vectors = cache(WordVectors)
 
 
 def read_logs(
@@ -48,5 +45,5 @@ def propose(
         rejected,
         top=top,
         scoring=scoring,
-        vectors=lambda terms: _vectors().of(terms),
+        vectors=lambda terms: word_vectors().of(terms),
     )

@@ -80,10 +80,13 @@ def labels_of(item: Stored) -> list[str]:
     return own
 
 
+def texts(desk: str, title: str, text: str) -> tuple[str, str]:
+    terms = Terms(desk)
+    return terms.of_text(title), terms.of_text(text)
+
+
 def document(item: Stored) -> dict[str, str]:
-    terms = Terms(item["desk"])
-    return {
-        "title": terms.of_text(item["title"]),
-        "body": terms.of_text(item["text"]),
-        "labels": terms.of_words([EVERY_ITEM, *labels_of(item)]),
-    }
+    """An item may bring its `texts` with it, as `searched`."""
+    title, body = item.get("searched") or texts(item["desk"], item["title"], item["text"])
+    own = Terms(item["desk"]).of_words([EVERY_ITEM, *labels_of(item)])
+    return {"title": title, "body": body, "labels": own}

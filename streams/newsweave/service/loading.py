@@ -1,14 +1,14 @@
 """What `newsweave ingest` does with each batch, by the kind of record."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import Any
 
 from newsweave.embedded import open_pipeline
 from newsweave.pipeline import Counts
-from newsweave.records import Record, Reject, Signal
+from newsweave.records import Reject
 from newsweave.service.chores import finish, forgiving, open_chores
+from newsweave.service.preparing import Batch, Input
 from newsweave.settings import Settings
 from newsweave.signals import KINDS, Take
 from newsweave.store import facts, rejects
@@ -18,8 +18,8 @@ from newsweave.training.serving import patiently
 
 @contextmanager
 def open_loader(
-    kind: str, settings: Settings, store: Store
-) -> Iterator[Callable[[Sequence[Any]], Counts]]:
+    kind: str, settings: Settings, store: Store, source: Input
+) -> Iterator[Callable[[Batch], Counts]]:
     if kind in KINDS:
         yield partial(_load_signals, KINDS[kind].open(settings, store), store, settings.desk)
         return
@@ -30,17 +30,21 @@ def open_loader(
         # The model that this command names is shown no desk that the command has no part in.
         desks = {settings.desk}
 
-        def load(batch: Sequence[Record]) -> Counts:
-            desks.update(one.desk for one in batch if not isinstance(one, Reject))
-            return pipeline.process(batch, settings.desk)
+        def load(batch: Batch) -> Counts:
+            desks.update(one.desk for one in batch.records if not isinstance(one, Reject))
+            enrich = pipeline.enrich.reusing(batch.ready if pipeline.enrich.is_static else ())
+            counts = pipeline.process(batch.records, settings.desk, enrich)
+            source.keep_enriching(pipeline.enrich.is_static and counts.taken + counts.edited > 0)
+            return counts
 
         yield load
         finish(list(map(forgiving, chores)), desks.intersection(facts.desks(store)))
 
 
-def _load_signals(take: Take, store: Store, desk: str, batch: Sequence[Signal | Reject]) -> Counts:
-    refused = [one for one in batch if isinstance(one, Reject)]
+def _load_signals(take: Take, store: Store, desk: str, batch: Batch) -> Counts:
+    records = batch.records
+    refused = [one for one in records if isinstance(one, Reject)]
     rejects.keep_alone(store, desk, refused)
     with patiently():
-        taken = take([one for one in batch if not isinstance(one, Reject)])
-    return Counts(taken, repeated=len(batch) - len(refused) - taken, rejected=len(refused))
+        taken = take([one for one in records if not isinstance(one, Reject)])
+    return Counts(taken, repeated=len(records) - len(refused) - taken, rejected=len(refused))

@@ -10,7 +10,7 @@ from typing import Generic, NamedTuple
 
 from prometheus_client import Histogram
 
-from newsweave.embedded import BATCH_RECORDS, R, batches
+from newsweave.batching import BATCH_RECORDS, R, batches
 
 
 class _Job(NamedTuple, Generic[R]):

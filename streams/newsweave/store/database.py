@@ -8,12 +8,13 @@ import sqlalchemy as sa
 
 from newsweave.errors import InputError, StoreError
 from newsweave.store import schema
+from newsweave.store.directory import make_directory
 from newsweave.store.sqlite import FILE, Sqlite
 
 if TYPE_CHECKING:
     from newsweave.settings import Settings
 
-__all__ = ["FILE", "Store"]
+__all__ = ["FILE", "Store", "upgrade"]
 
 Transaction = AbstractContextManager[sa.Connection]
 
@@ -40,11 +41,18 @@ class Store:
     """StoreError means that it is not available, and RecordError that it refuses some data."""
 
     def __init__(
-        self, directory: Path, *, writer: bool = False, shared: bool = False, url: str | None = None
+        self,
+        directory: Path,
+        *,
+        writer: bool = False,
+        shared: bool = False,
+        url: str | None = None,
+        as_found: bool = False,
     ) -> None:
         """A store has any number of readers, beside one writer or any number of `shared` ones.
 
         It is on PostgreSQL if there is a `url`. Otherwise it is in `directory`, and never shared.
+        `as_found` leaves it at its own version, which only a backup can work with.
         """
         self.directory = directory
         self.shared = writer and shared and url is not None
@@ -63,13 +71,14 @@ class Store:
 
                 self._database = Postgres(url, writer, shared, stack)
             self.place, self.option = self._database.place, self._database.option
-            self._migrate(writer)
+            if not as_found:
+                self._migrate(writer)
             self._held = stack.pop_all()
 
     @classmethod
-    def open(cls, settings: "Settings", *, writer: bool = False, shared: bool = False) -> Self:
+    def open(cls, settings: "Settings", **how: bool) -> Self:
         url = settings.database.get_secret_value() if settings.database else None
-        return cls(settings.data, writer=writer, shared=shared, url=url)
+        return cls(settings.data, url=url, **how)
 
     @staticmethod
     def is_named(settings: "Settings") -> bool:
@@ -124,33 +133,30 @@ class Store:
         self._database.scrub()
 
     def make_directory(self) -> None:
-        try:
-            self.directory.mkdir(mode=0o700, parents=True, exist_ok=True)
-        except OSError as error:
-            raise StoreError(f"cannot write to {self.directory}: {error.strerror}") from error
+        make_directory(self.directory)
 
-    def _migrate(self, writer: bool) -> None:
+    def version(self, *, required: bool = True) -> str | None:
+        """Its last migration, or None if there is no store yet."""
         found = None
         if self._database.exists:
             with self.reading() as connection:
-                found = self._revision(connection)
-        if found is None and not writer:
+                found = self.revision(connection)
+        if found is None and required:
             raise StoreError(
                 f"there is no store in {self.place}. "
                 f"Run `newsweave ingest FILE` first, or name {self.option}."
             )
-        if found == schema.REVISION:
-            return
-        from alembic import command, config
+        return found
 
+    def _migrate(self, writer: bool) -> None:
+        if self.version(required=not writer) == schema.REVISION:
+            return
         with self.migrating() as connection:
             # Another process may have done it meanwhile.
-            if self._revision(connection) != schema.REVISION:
-                settings = config.Config(attributes={"connection": connection})
-                settings.set_main_option("script_location", "newsweave.store:migrations")
-                command.upgrade(settings, "head")
+            if self.revision(connection) != schema.REVISION:
+                upgrade(connection)
 
-    def _revision(self, connection: sa.Connection) -> str | None:
+    def revision(self, connection: sa.Connection) -> str | None:
         if not sa.inspect(connection).has_table("alembic_version"):
             return None
         found: str | None = connection.scalar(sa.text("SELECT version_num FROM alembic_version"))
@@ -159,3 +165,11 @@ class Store:
                 f"the store in {self.place} was written by a newer Newsweave. Upgrade."
             )
         return found
+
+
+def upgrade(connection: sa.Connection, revision: str = "head") -> None:
+    from alembic import command, config
+
+    settings = config.Config(attributes={"connection": connection})
+    settings.set_main_option("script_location", "newsweave.store:migrations")
+    command.upgrade(settings, revision)

@@ -185,6 +185,8 @@ class Items:
         ]
         stamp(self._connection, self._desk, rows)
         statements.insert(self._connection, items, rows)
+        for row, one in zip(rows, arrivals, strict=True):
+            row["searched"] = one.searched
         search.add(self._connection, self._desk, rows)
         statements.insert(self._connection, marks, _mark_rows(arrivals))
 
@@ -194,6 +196,11 @@ class Items:
             | ({"reason": one.reason} if one.reason else {})
             for one in members
         ]
+        statements.update(self._connection, items, rows, "desk", "id")
+
+    def repoint(self, members: Iterable[Member]) -> None:
+        """Save what each is now a reprint of, if anything."""
+        rows = [{"desk": self._desk, "id": one.id, "reprint_of": one.reprint_of} for one in members]
         statements.update(self._connection, items, rows, "desk", "id")
 
 
