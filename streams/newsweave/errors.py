@@ -9,6 +9,14 @@ class InputError(NewsweaveError):
     """A whole file or argument cannot be used."""
 
 
+class ExpiredError(InputError):
+    """Retention has removed the updates that are asked for."""
+
+
+class ConflictError(InputError):
+    """What is asked for does not fit the store as it is now."""
+
+
 class RecordError(NewsweaveError):
     """One record cannot be used. The message is the reason kept with the reject."""
 

@@ -21,7 +21,7 @@ from newsweave.linking.pins import keep_copies_in_place
 from newsweave.monitoring import metrics
 from newsweave.monitoring.load import Load
 from newsweave.records import Deletion, Item, Record, Reject
-from newsweave.store import answers, rejects
+from newsweave.store import answers, expired, rejects
 from newsweave.store.database import Store
 from newsweave.store.doubts import Doubts
 from newsweave.store.groups import Groups
@@ -182,7 +182,9 @@ class Pipeline:
         log, items, groups, watermark = self._open(connection, desk)
 
         # 1. Admit what the store has not seen.
-        admitted = admit(records, items.known(records), items.retweets_of)
+        unexpired = expired.without(connection, records)
+        admitted = admit(unexpired, items.known(unexpired), items.retweets_of)
+        admitted.repeated += len(records) - len(unexpired)
         items.remember(admitted)
         replaced, deleted = admitted.replaced, admitted.deleted
         rejects.forget(connection, desk, deleted)

@@ -1,5 +1,8 @@
 """Settings, from options, then `NEWSWEAVE_*` variables, then `newsweave.toml`."""
 
+import json
+import logging
+import os
 import re
 import tomllib
 from collections.abc import Mapping
@@ -23,17 +26,19 @@ if TYPE_CHECKING:
     from newsweave.reading.items import Reading
 
 FILE = Path("newsweave.toml")
+_QUOTED = re.compile(r"""\A(["'])([^"']*)\1\Z""")
+
+log = logging.getLogger(__name__)
 
 
 def _listed(value: object) -> object:
     """A variable separates its values with commas. An address may have commas, but no spaces."""
     if not isinstance(value, str):
         return value
-    return [
-        part.strip()
-        for part in re.split(r",(?:\s|(?=https?:))" if "://" in value else ",", value)
-        if part.strip()
-    ]
+    if value.startswith('["'):
+        return json.loads(value)
+    parts = re.split(r"\n|,(?:\s|(?=https?:))" if "://" in value else r"[,\n]", value)
+    return [part.strip() for part in parts if part.strip()]
 
 
 T = TypeVar("T")
@@ -53,6 +58,7 @@ class Settings(BaseSettings):
     database: SecretStr | None = None
     qdrant: str | None = None
     qdrant_key: SecretStr | None = None
+    retention_days: int | None = Field(None, ge=3, le=100_000)
     desk: str = Field("default", min_length=1, max_length=200)
     encoder: str | None = None
     models: Path | None = None
@@ -160,7 +166,7 @@ class Settings(BaseSettings):
             raise InputError(f"bad setting {'; '.join(problems)}. Check the {where}.") from None
         for name, value in settings:
             if isinstance(value, Path):
-                setattr(settings, name, value.expanduser())
+                setattr(settings, name, _path(name, value))
         return settings
 
     @classmethod
@@ -172,7 +178,34 @@ class Settings(BaseSettings):
         dotenv_settings: PydanticBaseSettingsSource,
         file_secret_settings: PydanticBaseSettingsSource,
     ) -> tuple[PydanticBaseSettingsSource, ...]:
-        return init_settings, env_settings, InitSettingsSource(settings_cls, _from_file())
+        others = _from_variables(env_settings()), _from_file()
+        return init_settings, *(InitSettingsSource(settings_cls, each) for each in others)
+
+
+def _path(name: str, path: Path) -> Path:
+    if re.search(r"[\x00-\x1f]", str(path)):
+        raise InputError(
+            f"bad setting {name}: {str(path)!r} has a control character. "
+            f"In {FILE}, a path with backslashes goes in single quotes."
+        )
+    try:
+        return path.expanduser()
+    except RuntimeError:
+        raise InputError(f"bad setting {name}: {path.parts[0]} is no user's home") from None
+
+
+def _from_variables(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Docker's --env-file and cmd.exe keep a value's quotes, and a Windows file leaves a return."""
+    from difflib import get_close_matches
+
+    for variable in os.environ:
+        prefix, _, name = variable.lower().partition("_")
+        # Kubernetes adds variables of its own for a service of this name, so none is an error.
+        if prefix == "newsweave" and name not in Settings.model_fields:
+            for meant in get_close_matches(name, Settings.model_fields, 1, 0.85):
+                log.warning("%s is not a setting. Is it NEWSWEAVE_%s?", variable, meant.upper())
+    bare = {name: _QUOTED.sub(r"\2", str(value).strip()) for name, value in values.items()}
+    return {name: value for name, value in bare.items() if value}
 
 
 def _from_file() -> dict[str, Any]:
@@ -180,6 +213,8 @@ def _from_file() -> dict[str, Any]:
         return {}
     try:
         table = tomllib.loads(FILE.read_text("utf-8-sig"))
-    except (OSError, ValueError) as error:
+    except UnicodeError:
+        raise InputError(f"cannot read {FILE}: save it as UTF-8") from None
+    except (OSError, ValueError, RecursionError) as error:
         raise InputError(f"cannot read {FILE}: {error}") from error
     return {name.lower().replace("-", "_"): value for name, value in table.items()}

@@ -28,6 +28,11 @@ class Reader:
     clicked: Ints = field(default_factory=unpacked)
     passed: Ints = field(default_factory=unpacked)
 
+    @property
+    def last_seen(self) -> int:
+        both = self.clicked, self.passed
+        return max((int(marks[TIME, -1]) for marks in both if marks.size), default=0)
+
     def note(self, time: int, clicked: Ints, passed: Ints) -> None:
         if len(clicked):
             self.clicked = marks = _marked(self.clicked, clicked, time)

@@ -10,7 +10,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from newsweave.api.context import Json
-from newsweave.errors import InputError, NewsweaveError, NotFoundError
+from newsweave.errors import ExpiredError, InputError, NewsweaveError, NotFoundError
 from newsweave.schemas.health import Problem
 from newsweave_models.errors import ModelError
 
@@ -41,6 +41,10 @@ async def answer(_: Request, error: Exception) -> Json:
             return problem(422, "; ".join(faults))
         case NotFoundError():
             return problem(404, str(error))
+        case ExpiredError():
+            return problem(410, str(error))
+        case ConflictError():
+            return problem(409, str(error))
         case InputError():
             return problem(400, str(error))
     # The cause names paths and servers, which are for the operator alone.

@@ -40,14 +40,17 @@ async def updates(
 ) -> _Events:
     """The desk's updates as server-sent events. Each has its `seq` for an id."""
 
+    asked = after if last_event_id is None else last_event_id
+
     def start() -> tuple[int, Following]:
         with service.views(desk) as views:
+            if asked is not None:
+                views.require_updates_after(asked)
             if watchlist is not None:
                 views.watchlist(watchlist)
             return views.seq(), Following(views, story, watchlist)
 
     head, following = await asyncio.to_thread(start)
-    asked = after if last_event_id is None else last_event_id
     if asked is not None and asked > head:
         raise HTTPException(409, f"the log of the desk {desk} ends at {head}, before {asked}")
     events = stream.events(service.tails, desk, head, asked, following, service.stop)

@@ -26,6 +26,8 @@ def add_webhook(service: Serving, desk: Desk, wanted: WebhookRequest) -> Json:
         raise HTTPException(409, f"there are already {MOST_WEBHOOKS} webhooks, which is the limit")
     with service.views(desk) as views:
         head = views.seq()
+        if wanted.after is not None:
+            views.require_updates_after(wanted.after)
         if wanted.story:
             views.story(wanted.story)
         if wanted.watchlist is not None:

@@ -7,13 +7,14 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from itertools import chain, count
 from pathlib import Path
 
+import sqlalchemy as sa
 from filelock import FileLock, Timeout
 
 from newsweave.errors import StoreError
 from newsweave.index.edge import EdgeIndex
 from newsweave.index.protocol import EventIndex
 from newsweave.settings import Settings
-from newsweave.store import facts
+from newsweave.store import facts, schema, statements
 from newsweave.store.database import Store
 
 _KEPT = "index"
@@ -35,6 +36,11 @@ def open_index(store: Store, dimensions: int, settings: Settings | None) -> Iter
         opened = _kept if folder.name == _KEPT else _scratch
         with opened(store, folder, dimensions) as index:
             yield index
+
+
+def disown_indexes(connection: sa.Connection) -> None:
+    """For a restored store. An index of the store that it was copied from has other events."""
+    statements.delete(connection, schema.facts, [{"name": "id"}, {"name": "index"}])
 
 
 @contextmanager

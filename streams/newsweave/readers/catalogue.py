@@ -87,10 +87,14 @@ class Catalogue:
         keys = set(np.concatenate(marks).tolist()) if marks else set()
         unnamed = [each for each in keys if each not in cards.row_of_key]
         wanted = {id_ for id_ in ids if id_ not in cards.row_of_id}
-        if not (wanted := wanted | {row.id for row in store.tallies(unnamed)}):
+        if not wanted and not unnamed:
             return
+        wanted |= {row.id for row in store.tallies(unnamed)}
         try:
             self._add(store, wanted)
+            # Retention has removed the tallies of these, which had their ids.
+            if lost := [each for each in unnamed if each not in cards.row_of_key]:
+                cards.add([f"\n{each}" for each in lost], lost)
             self._subjects.update(cards, self._put(store, store.cards(wanted)))
         except BaseException:
             self.clear()

@@ -31,6 +31,7 @@ class Update(BaseModel):
     written: Written | None = None
     disputes: list[Dispute] | None = None
     watchlists: list[str] | None = None
+    expired: bool | None = Field(None, description="True if retention made the change.")
     topic: str | None = None
     entries: list[Milestone] | None = None
     dates_changed: list[Day] | None = None

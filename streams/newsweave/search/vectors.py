@@ -1,7 +1,7 @@
 """One desk's sketches in memory, kept current from the store.
 
-They are a hint. The entry of an item that was edited or deleted stays here, and is dropped from
-the results when the store no longer has its key.
+They are a hint. The entry of an item that was edited or deleted stays here for a while, and is
+dropped from the results when the store no longer has its key.
 """
 
 import threading
@@ -59,10 +59,21 @@ class Vectors:
         with self._lock:
             while rows := at_once(connection, query.where(entries.c.number > self._number)):
                 numbers, keys, packed = zip(*rows, strict=True)
+                if 0 < len(self._columns.keys) < self._columns.size + len(rows):
+                    self._drop_removed(connection)
                 self._append(keys, np.frombuffer(bytes.fromhex("".join(packed)), self._layout))
                 self._number = max(numbers)
                 if len(rows) < _ROWS_A_READ:
                     break
+
+    def _drop_removed(self, connection: sa.Connection) -> None:
+        """When the arrays are full, so that under retention they stop growing."""
+        size, keys, *_ = self._columns
+        own = sa.select(entries.c.key).where(entries.c.desk == self._desk)
+        stored = np.fromiter(connection.scalars(own.execution_options(yield_per=10_000)), np.int64)
+        kept = np.isin(keys[:size], stored).nonzero()[0]
+        if len(kept) < size:
+            self._columns = _Columns(len(kept), *(old[..., kept] for old in self._columns[1:]))
 
     def _append(self, keys: tuple[int, ...], new: NDArray[Any]) -> None:
         start, *arrays = self._columns

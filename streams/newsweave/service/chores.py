@@ -10,6 +10,7 @@ from functools import partial
 
 from newsweave.errors import NewsweaveError, StoreError
 from newsweave.inference.opening import open_chat
+from newsweave.keeping.retention import Retention
 from newsweave.oracle.consulting import Oracle
 from newsweave.oracle.exhaustive import Exhaustive
 from newsweave.pipeline import Pipeline
@@ -55,6 +56,8 @@ def open_chores(
         chores.append(Follower(store, Timelines(settings, store, chat)))
         chores += [partial(backfill, store), partial(weigh, store, settings.alert_hours)]
         chores.append(Courier(settings, store))
+        if settings.retention_days:
+            chores.append(Retention(store, settings.retention_days, bool(settings.kafka)))
         yield chores
 
 
@@ -87,7 +90,9 @@ async def keep_doing(
     try:
         async with asyncio.TaskGroup() as tasks:
             for chore in chores:
-                tasks.create_task(_repeat(_Yielding(chore, pipeline), threads, store, serves))
+                # Retention's work grows with the stream, so a fixed share would leave it behind.
+                paced = chore if isinstance(chore, Retention) else _Yielding(chore, pipeline)
+                tasks.create_task(_repeat(paced, threads, store, serves))
     finally:
         threads.shutdown(wait=False)
 

@@ -64,6 +64,11 @@ def forget(connection: sa.Connection, desk: str, ids: Collection[str]) -> None:
         connection.execute(_HOLD, {"locks": sorted(set(map(_lock, items)))})
     mark = statements.upsert(connection, forgotten).on_conflict_do_nothing()
     connection.execute(mark, [{"item": item} for item in items])
+    drop(connection, desk, ids)
+
+
+def drop(connection: sa.Connection, desk: str, ids: Collection[str]) -> None:
+    items = {key(desk, id_) for id_ in ids}
     _drop(connection, {row.digest for row in where_in(connection, _QUOTING, quotes.c.item, items)})
 
 

@@ -20,6 +20,7 @@ PROMPTED = "prompted"
 _PROGRESS = sa.select(*desks.c["seq", "clock", "linked"]).where(
     desks.c.name == sa.bindparam("desk")
 )
+_TRIMMED = sa.select(desks.c.trimmed).where(desks.c.name == sa.bindparam("desk"))
 _QUOTING = sa.select(quotes.c.seq)
 _UPDATES = sa.select(*updates.c["seq", "body"]).where(updates.c.desk == sa.bindparam("desk"))
 
@@ -27,6 +28,11 @@ _UPDATES = sa.select(*updates.c["seq", "body"]).where(updates.c.desk == sa.bindp
 def last_linked(connection: sa.Connection, desk: str) -> int:
     row = connection.execute(_PROGRESS, {"desk": desk}).first()
     return row.linked if row else 0
+
+
+def trimmed(connection: sa.Connection, desk: str) -> int:
+    """The last update that retention has removed."""
+    return connection.scalar(_TRIMMED, {"desk": desk}) or 0
 
 
 def events_after(connection: sa.Connection, desk: str, seq: int) -> set[str]:
@@ -67,6 +73,9 @@ class Log:
             self.linked = self.seq
         progress = {"seq": self.seq, "clock": self._clock, "linked": self.linked}
         statements.update(self._connection, desks, [{"name": self._desk, **progress}], "name")
+
+    def trimmed(self) -> int:
+        return trimmed(self._connection, self._desk)
 
     def events_after(self, seq: int) -> set[str]:
         return events_after(self._connection, self._desk, seq)

@@ -6,7 +6,7 @@ from newsweave.store import statements
 from newsweave.store.database import Store
 from newsweave.store.schema import desks, outbox
 
-_SENT = sa.func.coalesce(outbox.c.seq, 0)
+_SENT = sa.func.coalesce(outbox.c.seq, desks.c.trimmed)
 _PENDING = (
     sa.select(desks.c.name, _SENT)
     .outerjoin(outbox, (outbox.c.topic == sa.bindparam("topic")) & (outbox.c.desk == desks.c.name))
@@ -15,7 +15,7 @@ _PENDING = (
 
 
 def pending(store: Store, topic: str) -> dict[str, int]:
-    """Each desk that has updates to send, with the last `seq` that was sent, or 0."""
+    """Each desk that has updates to send, with the last `seq` that was sent or trimmed."""
     with store.reading() as connection:
         return dict(sorted(map(tuple, connection.execute(_PENDING, {"topic": topic}))))
 

@@ -36,6 +36,7 @@ def load(connection: sa.Connection, desk: str, ids: Iterable[str]) -> dict[str, 
 def save(connection: sa.Connection, desk: str, changed: Mapping[str, Reader]) -> None:
     rows = [
         {"desk": desk, "id": id_, "clicked": one.clicked.tobytes(), "passed": one.passed.tobytes()}
+        | {"time": one.last_seen}
         for id_, one in changed.items()
     ]
     statements.put(connection, readers, rows)

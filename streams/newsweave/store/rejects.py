@@ -1,6 +1,7 @@
 """Records that could not be used, kept so that nothing is lost."""
 
 import re
+import time
 from collections.abc import Collection, Sequence
 
 import sqlalchemy as sa
@@ -43,6 +44,7 @@ def keep(connection: sa.Connection, desk: str, batch: Sequence[Reject]) -> None:
             "origin": one.origin,
             "reason": one.reason,
             "payload": one.payload,
+            "time": int(time.time()),
         }
         for digest, one in fresh.items()
         if owners.get(digest) not in deleted

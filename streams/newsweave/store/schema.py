@@ -53,6 +53,8 @@ desks = Table(
     _required("clock", BigInteger),
     # The last update that linking wrote. Those after it changed only words.
     _required("linked", BigInteger),
+    # The last update that retention has cut from the start of the log.
+    Column("trimmed", BigInteger, nullable=False, server_default="0"),
 )
 
 leases = Table(
@@ -119,6 +121,17 @@ old_versions = Table(
 
 tombstones = Table("tombstones", metadata, _key("desk", Text), _key("id", Text))
 
+# Hashes of the undated items that retention removed.
+expired = Table(
+    "expired",
+    metadata,
+    Column("digest", BigInteger, primary_key=True, autoincrement=False),
+    _required("desk", Text),
+    _required("time", BigInteger),
+    Index("expired_by_time", "desk", "time"),
+    sqlite_with_rowid=False,
+)
+
 # Hashes of an item's desk with its page, text or id. Copies of it have some of the same.
 marks = Table(
     "marks",
@@ -162,6 +175,11 @@ def _to_write(table: str) -> Index:
     )
 
 
+def _ended(table: str) -> Index:
+    ended: dict[str, Any] = {"sqlite_where": text("live = 0"), "postgresql_where": text("NOT live")}
+    return Index(f"{table}_ended", "desk", "merged_into", **ended)
+
+
 events = Table(
     "events",
     metadata,
@@ -175,6 +193,7 @@ events = Table(
     # Whether it has items that are pinned to its story.
     Column("pinned", Boolean),
     _to_write("events"),
+    _ended("events"),
     Index("events_by_story", "story", "last"),
     Index("events_in_order", "story", "first"),
     Index("events_by_time", "desk", "last", "id"),
@@ -190,6 +209,7 @@ stories = Table(
     Column("profile", LargeBinary),
     Index("stories_by_rank", "desk", "rank"),
     _to_write("stories"),
+    _ended("stories"),
 )
 
 
@@ -250,6 +270,9 @@ rejects = Table(
     _required("origin", _Json),
     _required("reason", Text),
     _required("payload", Text),
+    # When it came, by the wall clock.
+    Column("time", BigInteger),
+    Index("rejects_by_time", "desk", "time"),
     Index("rejects_by_digest", "digest", unique=True),
     Index("rejects_by_item", "item"),
 )
@@ -389,6 +412,9 @@ readers = Table(
     _key("id", Text),
     _required("clicked", LargeBinary),
     _required("passed", LargeBinary),
+    # When they last clicked, or passed something over.
+    Column("time", BigInteger),
+    Index("readers_by_time", "desk", "time"),
 )
 
 # Who is owed a fresh feed on the recommendations topic, or has just had one.
@@ -415,6 +441,7 @@ clicks = Table(
     _required("clicked", _Json),
     _required("shown", _Json),
     Index("clicks_by_digest", "digest", unique=True),
+    Index("clicks_by_time", "desk", "time"),
     Index("clicks_by_reader", "desk", "reader"),
 )
 
@@ -511,7 +538,7 @@ queries = Table(
     *(_required(name, Text) for name in ("desk", "text")),
     _required("day", Integer),
     _required("count", BigInteger),
-    Index("queries_by_desk", "desk"),
+    Index("queries_by_day", "desk", "day"),
     sqlite_with_rowid=False,
 )
 

@@ -6,10 +6,11 @@ from typing import Any, Protocol
 import orjson
 import sqlalchemy as sa
 
-from newsweave.errors import NotFoundError
+from newsweave.errors import ExpiredError, NotFoundError
 from newsweave.records import timestamp
 from newsweave.stance.coverage import coverage
 from newsweave.store.lists import Place, page_of
+from newsweave.store.log import trimmed
 from newsweave.store.pins import PinnedItems
 from newsweave.store.schema import (
     desks,
@@ -147,6 +148,11 @@ class Views:
         self._connection = connection
         self.desk = desk
 
+    @property
+    def connection(self) -> sa.Connection:
+        """For reading something else from the same snapshot."""
+        return self._connection
+
     def _stream(self, table: sa.Table, query: Any, *order: str) -> Iterator[Row]:
         query = query.where(table.c.desk == self.desk).order_by(*table.c[order])
         return iter(self._connection.execute(query.execution_options(yield_per=200)))
@@ -174,6 +180,9 @@ class Views:
     def all_verdicts(self) -> Iterator[View]:
         return (verdict.view() for verdict in Verdicts(self._connection, self.desk).every())
 
+    def all_labels(self) -> Iterator[View]:
+        return map(_named, PinnedItems(self._connection, self.desk).corrected())
+
     def all_updates(self) -> Iterator[View]:
         rows = self._stream(updates, sa.select(updates.c.body), "seq")
         return (orjson.loads(row.body) for row in rows)
@@ -193,7 +202,12 @@ class Views:
         """As JSON."""
         wanted = (updates.c.desk == self.desk) & updates.c.seq.between(seq + 1, seq + limit)
         query = sa.select(updates.c.body).where(wanted).order_by(updates.c.seq)
+        self.require_updates_after(seq)
         return [body.encode() for body in self._connection.scalars(query).all()]
+
+    def require_updates_after(self, seq: int) -> None:
+        if seq < (start := trimmed(self._connection, self.desk)):
+            raise ExpiredError(f"the updates of the desk {self.desk} up to {start} have expired")
 
     def watchlist(self, name: str) -> int:
         """Its key."""
@@ -226,11 +240,14 @@ class Views:
         rows = page_of(self._connection, query, (items.c.published, items.c.id), limit, after)
         return [(place, _listed_item(row)) for place, row in rows]
 
-    def rejects(self, limit: int, after: Place | None) -> list[tuple[Place, View]]:
+    def rejects(
+        self, limit: int, after: Place | None, *, descending: bool = False
+    ) -> list[tuple[Place, View]]:
         id_ = sa.cast(rejects.c.number, sa.Text).label("id")
         query = sa.select(id_, *rejects.c["origin", "reason"], _start(rejects.c.payload, 1000))
         query = query.where(rejects.c.desk == self.desk)
-        rows = page_of(self._connection, query, (rejects.c.number, id_), limit, after)
+        order = rejects.c.number, id_
+        rows = page_of(self._connection, query, order, limit, after, descending=descending)
         return [(place, _named(row)) for place, row in rows]
 
     def newest_events(self, story: str, limit: int) -> list[View]:
@@ -310,13 +327,18 @@ class Views:
     def story(self, id_: str) -> View:
         return _stories(self._connection, [self._resolve(stories, _STORIES, id_, "story")])[0]
 
+    def current(self, level: str, id_: str) -> str:
+        """The id that an event's or a story's now stands for."""
+        table = events if level == "event" else stories
+        return str(self._resolve(table, sa.select(table.c.id).where(table.c.live), id_, level).id)
+
     def lineage(self, story: str) -> list[str]:
         """A story's id, and that of each story that it has since been merged into."""
-        if not (ids := self._heirs(stories, story)):
+        if not (ids := self.heirs(stories, story)):
             raise NotFoundError(f"the desk {self.desk} has no story with the id {story}")
         return ids
 
-    def _heirs(self, table: sa.Table, id_: str) -> list[str]:
+    def heirs(self, table: sa.Table, id_: str) -> list[str]:
         ids, query = [], sa.select(*table.c["id", "merged_into"]).where(table.c.desk == self.desk)
         while id_ and (row := self._connection.execute(query.where(table.c.id == id_)).first()):
             ids.append(row.id)
@@ -325,7 +347,7 @@ class Views:
 
     def _resolve(self, table: sa.Table, query: Any, id_: str, noun: str) -> Row:
         """Follow merges to the group that an id stands for now."""
-        ids = self._heirs(table, id_)
+        ids = self.heirs(table, id_)
         if ids and (row := self._connection.execute(query.where(table.c.id == ids[-1])).first()):
             return row
         raise NotFoundError(f"the desk {self.desk} has no {noun} with the id {id_}")

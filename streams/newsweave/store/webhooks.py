@@ -17,7 +17,7 @@ class Webhook:
     until: int | None = None
     failures: int = 0
     retry_at: float | None = 0
-    """None once the receiver has asked for no more."""
+    """None once the receiver has asked for no more, or its updates have expired."""
     error: str | None = None
     watchlist: str | None = None
 

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator
 
+from newsweave.errors import ExpiredError, StoreError
 from newsweave.monitoring import metrics
 from newsweave.subscriptions.following import Following
 from newsweave.subscriptions.tail import Tails
@@ -31,7 +32,11 @@ async def events(
                 entries = []
             else:
                 # With a time limit, many who catch up at once would each lose their turn to read.
-                entries = await tail.after(seq)
+                try:
+                    entries = await tail.after(seq)
+                except (ExpiredError, StoreError):
+                    # The client connects again, and is then told why.
+                    return
             seq = entries[-1].seq if entries else seq
             if wanted := following.among(entries):
                 yield b"".join(b"id: %d\ndata: %b\n\n" % entry[:2] for entry in wanted)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import orjson
 
-from newsweave.errors import StoreError
+from newsweave.errors import ExpiredError, StoreError
 from newsweave.store.database import Store
 from newsweave.store.views import View, Views
 
@@ -71,6 +71,9 @@ class Tail:
                 if self._head < 0:
                     self._advance(await asyncio.to_thread(self._latest))
                 page = await asyncio.to_thread(self._read, self._head)
+            except ExpiredError:
+                self._head = -1
+                self._recent.clear()
             except StoreError:
                 pass  # Probes report a store that has gone. Subscribers just wait for it.
             except Exception:
@@ -78,7 +81,7 @@ class Tail:
                 log.exception("cannot read the update log")
             if page:
                 # Forgetting an item rewrites old updates, so the copies here must go.
-                if any(entry.update["type"] == "item.removed" for entry in page):
+                if any(_rewrites(entry.update) for entry in page):
                     self._recent.clear()
                 self._recent.append(page)
                 self._advance(page[-1].seq)
@@ -98,6 +101,10 @@ class Tail:
         with self._store.reading() as connection:
             bodies = Views(connection, self._desk).updates_after(seq, PAGE)
         return [Entry(at, body, orjson.loads(body)) for at, body in enumerate(bodies, seq + 1)]
+
+
+def _rewrites(update: View) -> bool:
+    return update["type"] == "item.removed" or "expired" in update
 
 
 class Tails:

@@ -12,7 +12,7 @@ import orjson
 import standardwebhooks
 
 from newsweave.backoff import doubled
-from newsweave.errors import StoreError
+from newsweave.errors import ExpiredError, StoreError
 from newsweave.monitoring import metrics
 from newsweave.polling.schedule import retry_after
 from newsweave.store import webhooks as saved
@@ -80,7 +80,13 @@ class Webhooks:
             head, following = await asyncio.to_thread(self._start, hook)
             await tail.reach(head)
             while True:
-                message = await self._next_message(hook, tail, following)
+                try:
+                    message = await self._next_message(hook, tail, following)
+                except ExpiredError as error:
+                    log.error("webhook %s is given up: %s", hook.id, error)
+                    hook.error, hook.retry_at = str(error), None
+                    await self._save(hook)
+                    return
                 # Saving the message's end first makes a retry the same message with the same id.
                 if not await self._save(hook):
                     return

@@ -11,14 +11,14 @@ from newsweave.settings import Settings
 
 
 def model_file(settings: Settings, desk: str) -> Path:
-    return _folder(settings) / f"{_stem(desk)}.safetensors"
+    return rankers_folder(settings) / f"{_stem(desk)}.safetensors"
 
 
 def descriptions_file(settings: Settings, desk: str) -> Path:
-    return _folder(settings) / f"{_stem(desk)}.descriptions.json"
+    return rankers_folder(settings) / f"{_stem(desk)}.descriptions.json"
 
 
-def _folder(settings: Settings) -> Path:
+def rankers_folder(settings: Settings) -> Path:
     return settings.rankers or settings.data / "rankers"
 
 

@@ -1,0 +1,1 @@
+"""Backups, and the removal of old news."""
