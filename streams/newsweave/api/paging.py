@@ -2,7 +2,7 @@
 
 from base64 import urlsafe_b64decode, urlsafe_b64encode
 from collections.abc import Callable, Sequence
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 import orjson
 from fastapi import Query
@@ -11,8 +11,8 @@ from pydantic import Field, TypeAdapter
 from newsweave.api.context import PRINTABLE
 from newsweave.errors import InputError
 from newsweave.store.lists import Place
-from newsweave.store.views import View
 
+T = TypeVar("T")
 Limit = Annotated[int, Query(ge=1, le=1000)]
 Cursor = Annotated[str | None, Query(max_length=4096, description="The last page's `next`.")]
 
@@ -22,10 +22,10 @@ _PLACE: TypeAdapter[Any] = TypeAdapter(
 
 
 def page(
-    read: Callable[[int, Place | None], Sequence[tuple[Place, View]]],
+    read: Callable[[int, Place | None], Sequence[tuple[Place, T]]],
     limit: int,
     cursor: str | None,
-) -> tuple[list[View], str | None]:
+) -> tuple[list[T], str | None]:
     try:
         after = _PLACE.validate_json(urlsafe_b64decode(f"{cursor}==")) if cursor else None
     except ValueError:

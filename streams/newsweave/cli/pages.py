@@ -7,7 +7,7 @@ from typing import TypeVar
 from newsweave.cli import coverage
 from newsweave.cli.terminal import Page, count, moment
 from newsweave.errors import NotFoundError
-from newsweave.linking.explaining import explain
+from newsweave.linking.explaining import why_in_event, why_in_story
 from newsweave.store.views import View, Views
 from newsweave.timelines.captions import dispute_label, written_note
 
@@ -67,14 +67,14 @@ def _story(page: Page, views: Views, story: View, most: int | None) -> None:
             cite(event["headline_items"]),
         )
         page.line((f"{event['id']} · {_size(event)}", "dim"), indent=18)
-        page.line((_why_in_story(event), "dim"), indent=18)
+        page.line((f"Why: {why_in_story(event)}", "dim"), indent=18)
     if hidden := len(events) - len(shown):
         page.line((f"{count(hidden, 'smaller or uninformative event')} not shown.", "dim"))
     cite.list(page, views)
 
 
 def _event(page: Page, views: Views, event: View, most: int | None) -> None:
-    page.line((f"In story {event['story']}. {_why_in_story(event)}", "dim"))
+    page.line((f"In story {event['story']}. Why: {why_in_story(event)}", "dim"))
     cite = _Citations()
     _summary(page, event, cite)
     roles = views.roles(event["id"])
@@ -94,13 +94,7 @@ def _item(page: Page, item: View) -> None:
     copied = item["reprint"] and f"reprint of {item['reprint_of']}"
     facts = (item["id"], item["source"], item["role"], copied, item["url"])
     page.line((" · ".join(filter(None, facts)), "dim"), indent=18)
-    text = f"{item['title']} {item['text'][:1000]} {(item['url'] or '').replace('/', ' ')}"
-    page.line((f"Why: {explain(item['reason'], text, 'event')}", "dim"), indent=18)
-
-
-def _why_in_story(event: View) -> str:
-    text = " ".join([event["headline"], *(sentence["text"] for sentence in event["summary"])])
-    return f"Why: {explain(event['reason'], text, 'story')}"
+    page.line((f"Why: {why_in_event(item)}", "dim"), indent=18)
 
 
 def _summary(page: Page, group: View, cite: "_Citations") -> None:

@@ -13,12 +13,31 @@ _COPIED = {
     "post": "it is a retweet",
     "text": "it has the same text",
 }
+_CORRECTED = {
+    "moved": "an editor moved it here from another {}",
+    "split": "an editor split it off from another {}",
+    "merged": "started another {}, which an editor merged into this one",
+}
+_LEVELS = {"e": "event", "s": "story"}
+_KEPT = "an editor's correction keeps it here"
 SHOWN_VERDICTS = 4
+
+
+def why_in_event(item: Mapping[str, Any]) -> str:
+    text = f"{item['title']} {item['text'][:1000]} {(item['url'] or '').replace('/', ' ')}"
+    return explain(item["reason"], text, "event")
+
+
+def why_in_story(event: Mapping[str, Any]) -> str:
+    text = " ".join([event["headline"], *(sentence["text"] for sentence in event["summary"])])
+    return explain(event["reason"], text, "story")
 
 
 def explain(reason: Mapping[str, Any], text: str, group: str) -> str:
     """`text` is that of whatever was linked. A reason keeps only hashes of the shared words."""
     clauses = [_link(reason, text, group)]
+    if reason["how"] not in ("held", "corrected") and group in reason.get("pinned", ()):
+        clauses.append(_KEPT)
     if "left" in reason:
         clauses.append(f"verdicts took it out of another {group}")
     if weight := reason.get("verdicts"):
@@ -37,6 +56,12 @@ def explain(reason: Mapping[str, Any], text: str, group: str) -> str:
 def _link(reason: Mapping[str, Any], text: str, group: str) -> str:
     if reason["how"] == "reprint":
         return f"a reprint: {_COPIED[reason['same']]}"
+    if reason["how"] == "held":
+        return _KEPT
+    if reason["how"] == "corrected":
+        return _CORRECTED[reason["action"]].format(_LEVELS[reason["from"][0]])
+    if reason["how"] == "merged" and "probability" not in reason:
+        return f"started another {group}, which joined"
     if reason["how"] == "started":
         nearest = reason.get("nearest")
         rest = (

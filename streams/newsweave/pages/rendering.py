@@ -5,6 +5,7 @@ import re
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from newsweave.linking.explaining import why_in_event, why_in_story
 from newsweave.pages import charts, wording
 from newsweave.timelines.captions import dispute_label, written_note
 
@@ -44,5 +45,10 @@ TEMPLATES.filters.update(
     hour=wording.hour,
     moment=wording.moment,
     stamp=wording.stamp,
+    period=wording.period,
+    lede=wording.lede,
+    further=wording.further,
+    why_in_event=why_in_event,
+    why_in_story=why_in_story,
     outlet=wording.outlet,
 )

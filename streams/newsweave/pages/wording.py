@@ -8,6 +8,7 @@ from newsweave.records import timestamp
 from newsweave.store.views import View
 
 When = int | str
+LEDE_CHARACTERS = 190
 
 
 def seconds(when: When) -> int:
@@ -37,6 +38,13 @@ def moment(when: When) -> str:
     return f"{day(when)}, {hour(when)}"
 
 
+def period(first: When, last: When) -> str:
+    if day(first) != day(last):
+        start = day(first).removesuffix(f" {_time(last).year}")
+        return f"{start} to {day(last)}"
+    return moment(first) if hour(first) == hour(last) else f"{moment(first)} to {hour(last)}"
+
+
 def age(when: When, now: float) -> str:
     minutes = int(now - seconds(when)) // 60
     if minutes < 60:
@@ -53,3 +61,24 @@ def outlet(item: View) -> str:
         if not item["source"] and (host := urlsplit(item["url"] or "").hostname):
             return host.removeprefix("www.")
     return str(item["source"] or "Unnamed source")
+
+
+def further(group: View) -> list[View]:
+    """The sentences of a summary that do not just repeat its headline."""
+    headline = group["headline"].rstrip(".")
+    return [each for each in group["summary"] if each["text"].rstrip(".") != headline]
+
+
+def lede(story: View, cited: dict[str, View]) -> list[View]:
+    """As many whole sentences as fit a card.
+
+    A summary runs from the story's start, and under a headline that reads as stale. So the
+    sentences that were published nearest to the headline come first.
+    """
+
+    def published(ids: list[str]) -> int:
+        return next((seconds(cited[id_]["published"]) for id_ in ids if id_ in cited), 0)
+
+    then = published(story["headline_items"]) or seconds(story["last"])
+    nearest = sorted(further(story), key=lambda each: abs(published(each["items"]) - then))[:2]
+    return nearest if sum(len(each["text"]) for each in nearest) <= LEDE_CHARACTERS else nearest[:1]
