@@ -7,9 +7,8 @@ DATA := $(if $(FILES),,--data .demo)
 .PHONY: run test lint
 
 run: .venv/installed
-	@$(BIN)/newsweave ingest $(or $(FILES),$(SAMPLE)) $(DATA)
-	@$(BIN)/newsweave stories $(DATA)
-	@echo "Open one with: $(BIN)/newsweave show ID $(DATA)"
+	@echo "Starting the server. Ctrl+C stops it."
+	@$(BIN)/newsweave run $(or $(FILES),$(SAMPLE)) $(DATA) --open
 
 test: .venv/installed-dev
 	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder

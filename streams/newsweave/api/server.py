@@ -39,6 +39,11 @@ def listen(settings: Settings) -> socket.socket:
     return listener
 
 
+def address_of(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    return f"http://{f'[{host}]' if ':' in host else host}:{port}"
+
+
 class _Server(uvicorn.Server):
     def capture_signals(self) -> AbstractContextManager[None]:  # type: ignore[override]
         """The process has other parts to stop as well."""
@@ -47,6 +52,8 @@ class _Server(uvicorn.Server):
 
 async def serve(service: Service, listener: socket.socket, stop: asyncio.Event) -> None:
     service.stop = stop
+    if not service.probes_only:
+        log.info("the front page is at %s/", address_of(listener))
     await serve_app(create_app(service), listener, stop)
 
 
@@ -61,8 +68,7 @@ async def serve_app(app: FastAPI, listener: socket.socket, stop: asyncio.Event) 
         timeout_graceful_shutdown=DRAIN_SECONDS,
     )
     server = _Server(config)
-    host, port = listener.getsockname()[:2]
-    url = f"http://{f'[{host}]' if ':' in host else host}:{port}"
+    url = address_of(listener)
     async with asyncio.TaskGroup() as tasks:
         serving = tasks.create_task(server.serve([listener]))
         log.info("listening on %s", url, extra={"url": url})

@@ -20,8 +20,9 @@ def run(
     poll_seconds: Annotated[
         float | None, Option(metavar="N", help="Between two polls of a feed. [default: 300]")
     ] = None,
+    open_: Annotated[bool, Option("--open", help="Show the front page in a browser.")] = False,
 ) -> None:
-    """Run the whole service: feeds, the HTTP API and subscriptions."""
+    """Run the whole service: the web pages, feeds, the HTTP API and subscriptions."""
     from newsweave.service import running
 
-    running.run(settings, files or [])
+    running.run(settings, files or [], browse=open_)

@@ -8,8 +8,9 @@ from functools import partial
 from pathlib import Path
 
 from newsweave.api.context import Service
-from newsweave.api.server import listen, serve
-from newsweave.embedded import batches, open_pipeline
+from newsweave.api.server import address_of, listen, serve
+from newsweave.batching import batches
+from newsweave.embedded import open_pipeline
 from newsweave.inference.opening import open_chat
 from newsweave.monitoring import logs, metrics
 from newsweave.polling.lists import read_feed_list
@@ -17,6 +18,7 @@ from newsweave.polling.poller import Poller
 from newsweave.reading.files import read_files
 from newsweave.reading.ordering import TimeOrder
 from newsweave.records import Record, Reject
+from newsweave.service.browser import open_browser
 from newsweave.service.chores import keep_doing, open_chores
 from newsweave.service.lifecycle import supervise, until_stopped
 from newsweave.service.writer import Writer
@@ -27,7 +29,7 @@ from newsweave.subscriptions.webhooks import Webhooks
 log = logging.getLogger(__name__)
 
 
-def run(settings: Settings, files: Sequence[Path]) -> None:
+def run(settings: Settings, files: Sequence[Path], *, browse: bool = False) -> None:
     logs.configure(settings.log_level, settings.log_format)
     records = read_files(files, settings.reading, lambda _: None)
     feeds = read_feed_list(settings.feeds, settings.full_text)
@@ -55,6 +57,8 @@ def run(settings: Settings, files: Sequence[Path]) -> None:
         webhooks = Webhooks(store, service.tails)
         doing = partial(keep_doing, chores, store, pipeline)
         background = until_stopped(take_input), until_stopped(webhooks.run), until_stopped(doing)
+        if browse:
+            open_browser(address_of(socket))
         supervise([partial(serve, service, socket), *background])
 
 
