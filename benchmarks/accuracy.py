@@ -41,11 +41,11 @@ def main() -> None:
     for name, level in public.SCORED_ON.items():
         with tempfile.TemporaryDirectory() as scratch:
             store, file = Path(scratch, "store"), options.data / "stories" / name / "items.jsonl.xz"
-            cost = commands.ingest(file, store, "--encoder", options.encoder)
+            commands.ingest(file, store, "--encoder", options.encoder)
             items = commands.export(store, "items")
         dataset = public.load(options.data, name)
         score = b_cubed(commands.placed(items), dataset.labels, level)
-        print(f"{name:18} {level} F1 {score:.3f}  {cost.seconds:5.1f} s  {cost.megabytes:.0f} MB")
+        print(f"{name:18} {level} F1 {score:.3f}")
         if dataset.chatter:
             crisis_details(dataset, items)
 

@@ -208,8 +208,7 @@ class Bench:
 
 
 def _records(dataset: public.Dataset) -> list[dict]:
-    names = "id", "published", "url", *service.FIELDS
-    return [{name: getattr(item, name) for name in names} for item in dataset.items]
+    return list(map(public.record, dataset.items))
 
 
 def main() -> None:

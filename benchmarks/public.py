@@ -1,6 +1,7 @@
 """The public streams that the benchmarks and the shipped weights are made from."""
 
 import csv
+import lzma
 import random
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -24,6 +25,7 @@ LONG_STORIES = (
     "people/charles_taylor",
     "people/phil_spector",
 )
+FIELDS = ("id", "kind", "title", "text", "url", "source", "language", "category", "stance")
 CHATTER = ("Related - but not informative", "Not related")
 
 
@@ -58,7 +60,13 @@ def read_items(path: Path) -> list[Item]:
     return sorted(items, key=lambda item: (item.published, item.id))
 
 
-def long_stories(data: Path, each: int = 70, days: int = 25) -> Dataset:
+def record(item: Item, **changed: object) -> dict:
+    """An item as a producer would send it."""
+    fields = {name: value for name in FIELDS if (value := getattr(item, name)) not in (None, "")}
+    return fields | {"published": timestamp(item.published)} | changed
+
+
+def _long_stories(data: Path, each: int, days: int) -> Dataset:
     """Full articles on long-running subjects, sampled and squeezed into the same few weeks."""
     items, labels = [], {}
     for topic in LONG_STORIES:
@@ -68,6 +76,15 @@ def long_stories(data: Path, each: int = 70, days: int = 25) -> Dataset:
             items.append(replace(item, published=chance.randrange(days * 86_400)))
             labels[item.id] = Label(story=topic)
     return Dataset("long-stories", items, labels, {})
+
+
+def long_samples(data: Path) -> tuple[Dataset, Dataset]:
+    """A dense one and a sparse one."""
+    return _long_stories(data, each=70, days=25), _long_stories(data, each=12, days=12)
+
+
+def queries(data: Path) -> list[str]:
+    return lzma.decompress((data / "queries" / "trec.txt.xz").read_bytes()).decode().splitlines()
 
 
 def _table(path: Path) -> list[dict[str, str]]:

@@ -1,37 +1,28 @@
-"""Measures `newsweave run` on a large store while items arrive, and POST against `ingest`.
+"""Starts `newsweave run` or a worker, and gives it items and requests."""
 
-python benchmarks/service.py DATA [--store DIR]
-"""
-
-import argparse
 import asyncio
-import gc
-import random
-import shutil
+import re
 import subprocess
-import tempfile
+import sys
 import time
-from bisect import bisect_left
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import cycle, islice
+from itertools import cycle
 from pathlib import Path
-from urllib.parse import urlencode
 
 import commands
-import numpy as np
 import orjson
 import public
+from prometheus_client.parser import text_string_to_metric_families
 
 from newsweave.linking.rules import LONGEST_GAP
+from newsweave.records import timestamp
 
 SETS = (*public.SCORED_ON, "headlines-train")
 START = 946_684_800
-FIELDS = ("kind", "title", "text", "source", "language", "category", "stance")
 BULK_ITEMS, BULK_PRODUCERS = 500, 2
-READS_A_SECOND = 20
-PATIENCE = 60
+PATIENCE = 120
 
 now = time.perf_counter
 
@@ -45,32 +36,70 @@ def stream(data: Path) -> Iterator[dict]:
         for item in items:
             # With its old URL, a repeated item would be a reprint, which costs little.
             url = item.url and f"https://turn{turn}.example/{item.id}"
-            moved = {"id": f"{turn}-{item.id}", "published": item.published + shift, "url": url}
-            yield moved | {name: getattr(item, name) for name in FIELDS}
+            published = timestamp(item.published + shift)
+            yield public.record(item, id=f"{turn}-{item.id}", published=published, url=url)
         clock = items[-1].published + shift + 2 * LONGEST_GAP["story"]
 
 
+def written(records: list[dict], file: Path) -> Path:
+    file.write_bytes(b"\n".join(map(orjson.dumps, records)))
+    return file
+
+
 def ingest(items: list[dict], store: Path, scratch: Path) -> float:
-    file = scratch / "items.jsonl"
-    file.write_bytes(b"\n".join(map(orjson.dumps, items)))
-    report = scratch / "report.txt"
-    return commands.timed(*commands.NEWSWEAVE, "ingest", file, "--data", store, output=report)[0]
+    return commands.ingest(written(items, scratch / "items.jsonl"), store).seconds
+
+
+class Server:
+    """A command that serves HTTP. Leaving the `with` block stops it."""
+
+    def __init__(self, log: Path, *arguments: object) -> None:
+        self._log = log
+        command = [*commands.NEWSWEAVE, *map(str, arguments), "--port", "0"]
+        with log.open("wb") as file:
+            self.process = subprocess.Popen(command, stderr=file)
+
+    def __enter__(self) -> "Server":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.process.terminate()
+        self.process.wait()
+        for line in self.said('"ERROR"'):
+            print(*line.values(), file=sys.stderr)
+
+    def said(self, words: str) -> list[dict]:
+        return [orjson.loads(x) for x in self._log.read_text().split("\n")[:-1] if words in x]
+
+    def until(self, condition):
+        """Wait for a true result, and return it."""
+        deadline = now() + PATIENCE
+        while not (result := condition()):
+            if self.process.poll() is not None or now() > deadline:
+                raise SystemExit(self._log.read_text())
+            time.sleep(0.02)
+        return result
+
+    @property
+    def port(self) -> int:
+        return int(self.until(lambda: self.said('"url"'))[0]["url"].rpartition(":")[2])
+
+    def metric(self, name: str, label: str) -> Counter[str]:
+        """The sum of its samples for each value of one label."""
+        sums = Counter()
+        text = asyncio.run(Client(self.port).ok("/metrics")).decode()
+        for family in text_string_to_metric_families(text):
+            for sample in family.samples:
+                if sample.name == name:
+                    sums[sample.labels[label]] += sample.value
+        return sums
 
 
 @contextmanager
 def running(store: Path, *options: str) -> Iterator[int]:
     """Gives the server's port."""
-    log = store.with_suffix(".log")
-    command = [*commands.NEWSWEAVE, "run", "--port", "0", "--data", store, *options]
-    with log.open("wb") as file, subprocess.Popen(command, stderr=file) as server:
-        try:
-            while not (told := [x for x in log.read_text().splitlines() if '"url"' in x]):
-                if server.poll() is not None:
-                    raise SystemExit(log.read_text())
-                time.sleep(0.1)
-            yield int(orjson.loads(told[0])["url"].rpartition(":")[2])
-        finally:
-            server.terminate()
+    with Server(store.with_suffix(".log"), "run", "--data", store, *options) as server:
+        yield server.port
 
 
 class Client:
@@ -80,7 +109,7 @@ class Client:
         self._port = port
         self._idle = []
 
-    async def send(self, path: str, body: bytes = b""):
+    async def send(self, path: str, body: bytes = b"", method: str = ""):
         # The server closes a connection after five idle seconds.
         while self._idle and now() - self._idle[-1][0] > 3:
             self._idle.pop()[2].close()
@@ -88,200 +117,34 @@ class Client:
             _, reader, writer = self._idle.pop()
         else:
             reader, writer = await asyncio.open_connection("127.0.0.1", self._port)
-        request = f"{'POST' if body else 'GET'} {path} HTTP/1.1\r\nHost: localhost\r\n"
+        method = method or ("POST" if body else "GET")
+        request = f"{method} {path} HTTP/1.1\r\nHost: localhost\r\n"
+        request += "Content-Type: application/json\r\n" if body else ""
         writer.write(f"{request}Content-Length: {len(body)}\r\n\r\n".encode() + body)
         head = await reader.readuntil(b"\r\n\r\n")
         return reader, writer, head
 
-    async def ok(self, path: str, body: bytes = b"") -> bytes:
-        reader, writer, head = await self.send(path, body)
-        reply = await reader.readexactly(int(head.split(b"content-length: ")[1].split()[0]))
+    async def ok(self, path: str, body: bytes = b"", method: str = "") -> bytes:
+        reader, writer, head = await self.send(path, body, method)
+        length = re.search(rb"content-length: (\d+)", head)
+        reply = await reader.readexactly(int(length[1])) if length else b""
         self._idle.append((now(), reader, writer))
-        if head.split()[1] != b"200":
+        if not head.split()[1].startswith(b"2"):
             raise SystemExit(f"{path} answered {reply.decode()}")
         return reply
-
-
-class Subscriber:
-    def __init__(self, seq: int, keep: bool) -> None:
-        self.seqs, self.times = [seq], [0.0]
-        """The last update of each piece of the stream, and when the piece came."""
-        self.gapless = True
-        self.kept = [] if keep else None
-
-    async def listen(self, reader, writer, _) -> None:
-        try:
-            while size := int(await reader.readline(), 16):
-                # The server writes whole events in each chunk.
-                chunk = await reader.readexactly(size + 2)
-                if updates := chunk.count(b"\ndata: "):
-                    last = chunk.rfind(b"\ndata: ")
-                    first = int(chunk[4 : chunk.index(b"\n")])
-                    seq = int(chunk[chunk.rfind(b" ", 0, last) : last])
-                    self.gapless &= first - 1 == self.seqs[-1] == seq - updates
-                    self.seqs.append(seq)
-                    self.times.append(now())
-                    if self.kept is not None:
-                        self.kept.append(chunk)
-        finally:
-            writer.close()
-
-    def got(self, seq: int) -> float:
-        at = bisect_left(self.seqs, seq)
-        return self.times[at] if at < len(self.times) else np.inf
-
-
-async def paced(calls, each: float) -> None:
-    """Start each call on time, whether or not the last has ended, and tell it when it was due."""
-    started = now()
-    async with asyncio.TaskGroup() as tasks:
-        for turn, call in enumerate(calls):
-            due = started + turn * each
-            await asyncio.sleep(due - now())
-            tasks.create_task(call(due))
-
-
-def figures(seconds) -> str:
-    median, high, worst = 1000 * np.percentile(seconds, [50, 95, 100], method="higher")
-    return f"median {median:6.1f}  p95 {high:6.1f}  worst {worst:6.1f} ms  of {len(seconds):,}"
-
-
-async def under_load(port: int, titles: list[str], arriving: list[dict], options) -> None:
-    client, chance = Client(port), random.Random(0)
-    await client.ok("/v1/search?q=news&by=meaning")
-    front = orjson.loads(await client.ok("/v1/stories?limit=50"))
-    subscribers = [Subscriber(front["seq"], keep=not n) for n in range(options.subscribers)]
-    listening = [
-        asyncio.create_task(s.listen(*await client.send("/v1/updates"))) for s in subscribers
-    ]
-    took, sent = defaultdict(list), {}
-
-    def post(items: list[dict]):
-        async def call(due: float) -> None:
-            sent.update((item["id"], due) for item in items)
-            await client.ok("/v1/items", orjson.dumps(items))
-            took[f"POST of {options.batch}"].append(now() - due)
-
-        return call
-
-    def search(by: str, words: int) -> str:
-        while len(found := [w for w in chance.choice(titles).lower().split() if w.isalpha()]) < 4:
-            pass
-        return "/v1/search?" + urlencode({"q": " ".join(chance.sample(found, words)), "by": by})
-
-    paths = {
-        "story list": lambda: "/v1/stories",
-        "story": lambda: f"/v1/stories/{chance.choice(front['results'])['id']}",
-        "search by words": lambda: search("words", chance.randint(1, 2)),
-        "search by meaning": lambda: search("meaning", 4),
-    }
-
-    def read(name: str):
-        async def call(due: float) -> None:
-            nonlocal front
-            reply = await client.ok(paths[name]())
-            took[name].append(now() - due)
-            if name == "story list":
-                front = orjson.loads(reply)
-
-        return call
-
-    reads = islice(cycle(paths), options.seconds * READS_A_SECOND)
-    started, busy = now(), time.process_time()
-    await asyncio.gather(
-        paced(map(post, cut(arriving, options.batch)), options.batch / options.rate),
-        # A little out of step with the posts, so that reads meet every stage of a commit.
-        paced(map(read, reads), 0.987 / READS_A_SECOND),
-    )
-    seconds, busy = now() - started, time.process_time() - busy
-    print(f"{len(arriving) / seconds:.0f} items/s were taken for {seconds:.0f} s")
-    print(f"  the load generator used {busy / seconds:.0%} of a core")
-    for name in sorted(took):
-        print(f"  {name:18} {figures(took[name])}")
-
-    last, deadline = orjson.loads(await client.ok("/v1/stories"))["seq"], now() + PATIENCE
-    while any(each.seqs[-1] < last for each in subscribers) and now() < deadline:
-        await asyncio.sleep(0.1)
-    for task in listening:
-        task.cancel()
-    if subscribers:
-        report_delays(subscribers, sent, last)
-
-
-def report_delays(subscribers: list[Subscriber], sent: dict[str, float], last: int) -> None:
-    added = {}
-    for line in b"".join(subscribers[0].kept).splitlines():
-        if line.startswith(b"data: "):
-            update = orjson.loads(line[6:])
-            for id_ in update.get("items_added", ()):
-                added.setdefault(id_, update["seq"])
-    whole = sum(each.gapless and each.seqs[-1] == last for each in subscribers)
-    updates = last - subscribers[0].seqs[0]
-    print(f"{whole} of {len(subscribers)} subscribers got all {updates:,} updates in order")
-    reached = (max(each.got(added.get(id_, np.inf)) for each in subscribers) for id_ in sent)
-    delays = [at - due for at, due in zip(reached, sent.values(), strict=True)]
-    print(f"  from an item's POST to the last subscriber: {figures(delays)}")
 
 
 def cut(items: list[dict], size: int) -> list[list[dict]]:
     return [items[at : at + size] for at in range(0, len(items), size)]
 
 
-async def unthrottled(port: int, items: list[dict]) -> float:
+async def unthrottled(port: int, items: list[dict], desk: str = "default") -> float:
     client, bodies = Client(port), iter([*map(orjson.dumps, cut(items, BULK_ITEMS))])
 
     async def produce() -> None:
         for body in bodies:
-            await client.ok("/v1/items", body)
+            await client.ok(f"/v1/items?desk={desk}", body)
 
     started = now()
     await asyncio.gather(*(produce() for _ in range(BULK_PRODUCERS)))
     return now() - started
-
-
-def against_ingest(items: list[dict], scratch: Path) -> None:
-    """Both fill an empty store. Neither's time includes starting the process."""
-    starting = ingest(items[:1], scratch / "one", scratch)
-    by_file = len(items) / (ingest(items, scratch / "ingested", scratch) - starting)
-    with running(scratch / "posted") as port:
-        by_post = len(items) / asyncio.run(unthrottled(port, items))
-    print(f"{len(items):,} items: ingest {by_file:,.0f}/s, less its start of {starting:.1f} s")
-    print(f"  POST in batches of {BULK_ITEMS}: {by_post:,.0f}/s, or {by_post / by_file:.0%}")
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder that has stories/")
-    parser.add_argument("--store", type=Path, help="keep built stores here, and use them again")
-    parser.add_argument("--items", type=int, default=100_000, help="in the store at the start")
-    parser.add_argument("--rate", type=int, default=200, help="items a second")
-    parser.add_argument("--batch", type=int, default=10, help="items a request at that rate")
-    parser.add_argument("--seconds", type=int, default=60, help="0 leaves this part out")
-    parser.add_argument("--subscribers", type=int, default=200)
-    parser.add_argument("--bulk", type=int, default=20_000, help="items to post unthrottled, or 0")
-    options = parser.parse_args()
-    end = options.items + options.rate * options.seconds
-    items = list(islice(stream(options.data), max(end, options.bulk)))
-    # A pause to collect all these would count as the server's.
-    gc.freeze()
-
-    with tempfile.TemporaryDirectory() as name:
-        scratch = Path(name)
-        if options.seconds:
-            stored, store = items[: options.items], scratch / "live"
-            kept = options.store and options.store / str(options.items)
-            if kept and kept.exists():
-                shutil.copytree(kept, store)
-            else:
-                print(f"stored {len(stored):,} items in {ingest(stored, store, scratch):.0f} s")
-                if kept:
-                    shutil.copytree(store, kept)
-            titles = [item["title"] or item["text"] for item in stored]
-            with running(store) as port:
-                asyncio.run(under_load(port, titles, items[options.items : end], options))
-        if options.bulk:
-            against_ingest(items[: options.bulk], scratch)
-
-
-if __name__ == "__main__":
-    main()

@@ -1,63 +1,74 @@
-"""Times `newsweave ingest` against the usual stack, each as a whole process, in turns.
+"""Times every feature by command, over HTTP and on Kafka, beside the peers. Prints Markdown.
 
-python benchmarks/speed.py DATA [--runs N] [--baseline-python PYTHON]
+python benchmarks/speed.py DATA [PART...]
 """
 
 import argparse
-import json
-import statistics
+import signal
 import sys
 import tempfile
+import time
 from pathlib import Path
 
-import commands
-import public
+from timing import comparing, features, inputs, intake, live, overheads, routes, sizing, workers
+from timing.bench import Bench
+from timing.tables import failures, trying
 
-from newsweave.calibration.scoring import b_cubed
+PARTS = {
+    "peers": comparing.peers,
+    "intake": intake.intake,
+    "overheads": overheads.overheads,
+    "storeless": features.storeless,
+    "commands": features.on_stores,
+    "routes": routes.on_stores,
+    "feeds": live.feeds,
+    "live": live.under_load,
+    "kafka": workers.kafka,
+    "sizing": sizing.sizing,
+}
 
-BASELINE = Path(__file__).with_name("baseline.py")
+
+def read_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter
+    )
+    add = parser.add_argument
+    add("data", type=lambda name: Path(name).absolute(), help="see docs/benchmarks.md")
+    add("parts", nargs="*", metavar="PART", default=list(PARTS), help="sizing needs kafka")
+    add("--inputs", nargs="+", choices=inputs.KINDS, help="in place of each part's own")
+    add("--items", type=int, help="cut every input to this many")
+    add("--peers", nargs="+", choices=comparing.PEERS, default=list(comparing.PEERS), help="to run")
+    add("--peer-python", default=sys.executable, help="one that has the peers")
+    add("--runs", type=int, default=3, help="to take a median of")
+    add("--stored", type=int, default=50_000, help="headlines in the large store")
+    add("--keep", type=Path, help="a folder to keep the large store in between runs")
+    add("--queries", type=int, nargs="+", default=[10_000, 200_000], help="in a log")
+    add("--feeds", type=int, default=300, help="requests of each kind")
+    add("--rate", type=int, default=200, help="items a second, under load")
+    add("--seconds", type=int, default=15, help="under load")
+    add("--subscribers", type=int, default=200, help="under load")
+    add("--events", type=int, default=50_000, help="in the index whose search is timed")
+    options = parser.parse_args()
+    if unknown := set(options.parts) - set(PARTS):
+        parser.error(f"the parts are {', '.join(PARTS)}, and not {', '.join(unknown)}")
+    if "sizing" in options.parts:
+        options.parts.append("kafka")
+    return options
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder that has stories/")
-    parser.add_argument("--runs", type=int, default=3)
-    parser.add_argument("--sets", nargs="+", default=["headlines-dev"], choices=public.SCORED_ON)
-    parser.add_argument(
-        "--baseline-python", default=sys.executable, help="one that has sentence-transformers"
-    )
-    options = parser.parse_args()
-
-    def items(name: str) -> Path:
-        return options.data / "stories" / name / "items.jsonl.xz"
-
+    options = read_options()
+    # Workers and servers are stopped on the way out.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with tempfile.TemporaryDirectory() as scratch:
-        groups = Path(scratch, "groups.jsonl")
-
-        def baseline(name: str) -> commands.Cost:
-            return commands.timed(options.baseline_python, BASELINE, items(name), output=groups)
-
-        # This downloads the baseline's model and warms the disk cache.
-        baseline("live-tweets-dev")
-        for name in options.sets:
-            theirs, ours = [], []
-            for run in range(options.runs):
-                theirs.append(baseline(name))
-                ours.append(commands.ingest(items(name), store := Path(scratch, f"{name}-{run}")))
-            found = {
-                "baseline": (theirs, list(map(json.loads, groups.read_text().splitlines()))),
-                "newsweave": (ours, commands.export(store, "items")),
-            }
-            labels, seconds = public.load(options.data, name).labels, {}
-            for who, (costs, placed) in found.items():
-                seconds[who] = statistics.median(cost.seconds for cost in costs)
-                score = b_cubed(commands.placed(placed), labels, public.SCORED_ON[name])
-                memory = max(cost.megabytes for cost in costs)
-                print(f"{name:18} {who:10} {seconds[who]:5.1f} s {memory:5.0f} MB  F1 {score:.3f}")
-            print(f"{name:18} {seconds['baseline'] / seconds['newsweave']:.1f} times as fast")
-
-        cost = commands.ingest(items("headlines-train"), Path(scratch, "train"))
-        print(f"{'headlines-train':18} newsweave  {cost.seconds:5.1f} s {cost.megabytes:5.0f} MB")
+        bench = Bench(options, Path(scratch))
+        for name in filter(options.parts.__contains__, PARTS):
+            started = time.perf_counter()
+            with trying(name):
+                PARTS[name](bench)
+            print(f"{name} took {time.perf_counter() - started:.0f} s", file=sys.stderr)
+    if failures:
+        raise SystemExit(f"failed: {', '.join(failures)}")
 
 
 if __name__ == "__main__":

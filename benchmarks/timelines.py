@@ -1,6 +1,6 @@
-"""Scores, times and trains `newsweave timeline` on timelines that journalists wrote.
+"""Scores and trains `newsweave timeline` on timelines that journalists wrote.
 
-python benchmarks/timelines.py DATA [scores | speed | train]
+python benchmarks/timelines.py DATA [scores | train]
 
 DATA/timelines/SET/TOPIC has items.jsonl.xz, keywords.json and references.jsonl.
 """
@@ -12,18 +12,13 @@ import re
 import statistics
 import subprocess
 import tempfile
-import time
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date, timedelta
-from itertools import islice
 from pathlib import Path
-from urllib.parse import urlencode
-from urllib.request import ProxyHandler, build_opener
 
 import commands
 import public
-import service
 
 from newsweave.records import timestamp
 from newsweave.settings import Settings
@@ -36,8 +31,6 @@ from newsweave_models.topics.evidence import Evidence
 MARGIN_DAYS = {"t17": 0, "people": 7}
 COPIED_SENTENCES = 4
 """An article that has this many of a reference's sentences is that reference, or a draft of it."""
-LARGEST = "libya"
-UNRELATED = 200_000
 
 Reference = dict[date, list[str]]
 
@@ -167,46 +160,14 @@ def train(topics: list[Topic], scratch: Path) -> None:
     training.train(every).save(weights.SHIPPED)
 
 
-def speed(data: Path, topic: Topic, scratch: Path, unrelated: int) -> None:
-    store, asked = scratch / "store", topic.cases()[0][0]
-    keywords = {"q": asked.pop("keywords")}
-
-    def report(port: int, what: str, parameters: dict) -> None:
-        address = f"http://127.0.0.1:{port}/v1/timeline?{urlencode(parameters, doseq=True)}"
-        seconds = []
-        for _ in range(6):
-            started = time.perf_counter()
-            with build_opener(ProxyHandler({})).open(address) as reply:
-                found = json.load(reply)
-            seconds.append(time.perf_counter() - started)
-        times = f"first {seconds[0]:.2f} s, then {statistics.median(seconds[1:]):.2f} s"
-        print(f"{what:26} {found['matches']:7,} match, {found['read']:5,} read: {times}")
-
-    commands.ingest(topic.items, store)
-    with service.running(store) as port:
-        report(port, f"{topic.name} alone", keywords | asked)
-    service.ingest(list(islice(service.stream(data), unrelated)), store, scratch)
-    with service.running(store) as port:
-        report(port, f"with {unrelated:,} others", keywords | asked)
-        report(port, "a huge topic", {"q": "the to in of"})
-    command = *commands.NEWSWEAVE, "timeline", "the", "to", "in", "of", "--data", store
-    cost = commands.timed(*command, output=scratch / "report")
-    print(f"the same as a command: {cost.seconds:.1f} s, {cost.megabytes:.0f} MB")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder that has timelines/ and stories/")
-    parser.add_argument("what", nargs="?", default="scores", choices=["scores", "speed", "train"])
-    parser.add_argument("--unrelated", type=int, default=UNRELATED)
+    parser.add_argument("data", type=Path, help="the folder that has timelines/")
+    parser.add_argument("what", nargs="?", default="scores", choices=["scores", "train"])
     options = parser.parse_args()
     topics = list(map(Topic, sorted(options.data.glob("timelines/*/*"))))
     with tempfile.TemporaryDirectory() as scratch:
-        if options.what == "speed":
-            largest = next(each for each in topics if each.name == LARGEST)
-            speed(options.data, largest, Path(scratch), options.unrelated)
-        else:
-            {"scores": scores, "train": train}[options.what](topics, Path(scratch))
+        {"scores": scores, "train": train}[options.what](topics, Path(scratch))
 
 
 if __name__ == "__main__":
