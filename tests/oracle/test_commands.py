@@ -1,6 +1,6 @@
 import re
 
-from newsweave.oracle.correcting import correct
+from newsweave.editing.relating import relate
 
 
 def test_ingest_waits_for_verdicts_and_they_retrain_the_scorer(newsweave, labelled, llm_server):
@@ -19,7 +19,7 @@ def test_check_puts_corrections_to_the_model_too(newsroom, newsweave, labelled, 
     llm_server.script = labelled.knows
     newsroom.feed(*labelled.records)
     ids = labelled.records[0]["id"], labelled.records[-1]["id"]
-    correct(newsroom.store, newsroom.pipeline, "default", ids, None)
+    relate(newsroom.store, "default", ids, None)
     prices = {"NEWSWEAVE_LLM_PROMPT_PRICE": "1"}
     out = newsweave("oracle", "check", "--llm", llm_server.url, env=prices).stdout
     assert re.search(r"on 64 shipped +0\.[0-5]\d\d +1\.000", out)

@@ -8,10 +8,10 @@ from contextlib import contextmanager
 import pytest
 from servers.llm import Response
 
+from newsweave.editing.relating import relate
 from newsweave.inference.opening import open_chat
 from newsweave.linking.explaining import explain
 from newsweave.oracle.consulting import Oracle
-from newsweave.oracle.correcting import correct
 from newsweave.oracle.exhaustive import Exhaustive
 from newsweave.service.chores import finish
 from newsweave.settings import Settings
@@ -73,7 +73,7 @@ def test_an_empty_desk_one_item_reprints_and_deletions_raise_no_question(
 def test_a_model_does_not_overwrite_a_correction(desk, consult):
     ids = "a", "b"
     desk.feed(*({"id": id_, "title": f"Harbour bridge closed, report {id_}"} for id_ in ids))
-    correct(desk.store, desk.pipeline, desk.desk, ids, None)
+    relate(desk.store, desk.desk, ids, None)
     consult(lambda _: "yes", kind=Exhaustive)
     assert [(v["model"], v["same"]) for v in desk.export("verdicts")] == [(None, False)] * 2
 
@@ -208,7 +208,7 @@ def test_a_correction_holds_as_more_items_come(desk, labelled, replay, second, s
     ids = named(labelled, "rates-cut")[0], named(labelled, second)[-1]
     held_back = named(labelled, "rates-cut")[1:3]
     desk.feed(*(record for record in labelled.records if record["id"] not in held_back))
-    correct(desk.store, desk.pipeline, desk.desk, ids, share)
+    relate(desk.store, desk.desk, ids, share)
     for record in None, *(record for record in labelled.records if record["id"] in held_back):
         desk.feed(*filter(None, [record]))
         one, other = (desk.items()[id_] for id_ in ids)

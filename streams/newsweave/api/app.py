@@ -7,6 +7,7 @@ from fastapi.middleware.cors import CORSMiddleware
 
 from newsweave.api import (
     browsing,
+    editing,
     health,
     outlets,
     publishing,
@@ -43,6 +44,7 @@ def create_app(service: Service) -> FastAPI:
             app.include_router(routes.router)
         app.include_router(watchlists.router)
         app.include_router(queries.router)
+        app.include_router(editing.router)
         add_manual(app)
         add_pages(app)
     app.add_middleware(

@@ -121,6 +121,7 @@ def _bounded(scope: Scope, headers: Headers, receive: Receive) -> Receive:
     """Starlette's own limit answers in plain text, and waits for a body without end."""
     large = scope["path"] in _LARGE
     large |= scope["path"].startswith("/v1/watchlists")
+    large |= scope["path"].endswith("/split")
     most = LARGEST_BODY if large else LARGEST_OTHER_BODY
     too_large = HTTPException(413, f"the body is larger than the limit of {most:,} bytes")
     if int(headers.get("content-length", 0)) > most:

@@ -10,7 +10,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from newsweave.api.context import Json
-from newsweave.errors import ExpiredError, InputError, NewsweaveError, NotFoundError
+from newsweave.errors import ConflictError, ExpiredError, InputError, NewsweaveError, NotFoundError
 from newsweave.schemas.health import Problem
 from newsweave_models.errors import ModelError
 

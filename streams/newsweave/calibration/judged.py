@@ -1,4 +1,4 @@
-"""Makes training labels of the groups that verdicts have confirmed or corrected."""
+"""Makes training labels of editors' corrections, and of the groups that verdicts have weighed."""
 
 from dataclasses import fields
 
@@ -8,6 +8,7 @@ from newsweave.calibration.calibrating import FEWEST_ITEMS
 from newsweave.calibration.labels import Label
 from newsweave.errors import InputError
 from newsweave.records import Item
+from newsweave.store.pins import PinnedItems
 from newsweave.store.schema import events, items
 from newsweave.store.verdicts import Verdicts
 from newsweave_models.linking.profiler import LEAD_CHARACTERS
@@ -22,7 +23,7 @@ _FIELDS = [
 
 
 def judged_items(connection: sa.Connection, desk: str) -> tuple[list[Item], dict[str, Label]]:
-    """A desk's latest items. Those of groups that no verdict has weighed have no label."""
+    """A desk's latest items. Those that no correction or verdict speaks of have no label."""
     query = sa.select(*_FIELDS, items.c.event, events.c.story).where(items.c.desk == desk)
     query = query.join(events, events.c.id == items.c.event).order_by(items.c.number.desc())
     rows = connection.execute(query.limit(LATEST_ITEMS)).all()
@@ -38,9 +39,13 @@ def judged_items(connection: sa.Connection, desk: str) -> tuple[list[Item], dict
         for id_, home in homes.items()
         if not judged.isdisjoint(home)
     }
+    for id_, event, story in PinnedItems(connection, desk).corrected():
+        if id_ in homes:
+            known = labels.get(id_, Label())
+            labels[id_] = Label(event or known.event, story or known.story)
     if len(labels) < FEWEST_ITEMS:
         raise InputError(
-            f"verdicts cover {len(labels)} of the latest items, and {FEWEST_ITEMS} are needed. "
-            "Run `newsweave ingest` or `newsweave run` with --llm first."
+            f"corrections and verdicts cover {len(labels)} of the latest items, and "
+            f"{FEWEST_ITEMS} are needed. Correct more, or run `newsweave ingest` with --llm."
         )
     return [Item(*row[: len(_FIELDS)]) for row in rows], labels

@@ -23,6 +23,7 @@ class Exportable(StrEnum):
     REJECTS = "rejects"
     UPDATES = "updates"
     VERDICTS = "verdicts"
+    LABELS = "labels"
 
 
 @contextmanager
@@ -77,13 +78,13 @@ def export(
     desk: options.Desk = None,
     watchlist: options.Watchlist = None,
 ) -> None:
-    """Write items, events, stories, rejects, updates or verdicts as JSON Lines."""
+    """Write items, events, stories, rejects, updates, verdicts or labels as JSON Lines."""
     import orjson
 
     with _views(data, database, desk) as views:
         records = getattr(views, f"all_{what}")()
         if watchlist is not None:
-            if what in (Exportable.EVENTS, Exportable.REJECTS):
+            if what in (Exportable.EVENTS, Exportable.REJECTS, Exportable.LABELS):
                 raise InputError("a watchlist tags only items, stories and updates")
             views.watchlist(watchlist)
             records = (each for each in records if watchlist in each.get("watchlists", ()))

@@ -84,25 +84,20 @@ def correct(
 ) -> None:
     """Say how two items are related. The linker follows, and models are probed with it."""
     from newsweave.cli.terminal import plain
-    from newsweave.embedded import open_pipeline
-    from newsweave.oracle import correcting
+    from newsweave.editing.relating import relate
     from newsweave.store.database import Store
     from newsweave_models.linking.scorer import LEVELS
 
     share = dict(zip(Relation, (*LEVELS, None), strict=True))[relation]
-    Store.require(settings)
-    with (
-        Store.open(settings, writer=True, shared=True) as store,
-        open_pipeline(settings, store) as pipeline,
-    ):
-        for item in correcting.correct(store, pipeline, settings.desk, ids, share):
+    with Store.open_to_edit(settings) as store:
+        for item in relate(store, settings.desk, ids, share):
             print(plain("{id} is in event {event}, story {story}.".format_map(item)))
 
 
 @app.command()
 @configured(*STORE, "models", "calibration")
 def retrain(settings: "Settings") -> None:
-    """Train the link scorer on the groups that verdicts have confirmed or corrected."""
+    """Train the link scorer on corrections, and on the groups that verdicts have weighed."""
     from newsweave.calibration.calibrating import refit
     from newsweave.calibration.judged import judged_items
     from newsweave.store.database import Store

@@ -13,6 +13,7 @@ from newsweave_models.linking.scorer import Level
 _PINS = sa.select(pins).where(pins.c.desk == sa.bindparam("desk"))
 _ITEMS = sa.select(*items.c["id", "event"])
 _EVENTS = sa.select(*events.c["id", "story", "name", "held", "pinned"]).where(events.c.live)
+_PINNED = sa.select(events.c.story).where(events.c.live, events.c.pinned)
 _NAMES = sa.select(*stories.c["id", "name"]).where(stories.c.live)
 
 
@@ -51,31 +52,37 @@ class PinnedItems:
         rows = [{"desk": self._desk, "item": id_, **only} for id_ in sorted(ids)]
         statements.delete(self._connection, pins, rows)
 
-    def mark(self, event_ids: Iterable[str], story_ids: Iterable[str]) -> None:
-        """Note in these groups' rows what pins their items have, where the linker reads it."""
+    def mark(self, event_ids: Iterable[str], story_ids: Iterable[str] = ()) -> None:
+        """Note what pins these events have, in their rows and their stories', for the linker."""
         connection = self._connection
         rows = where_in(connection, _EVENTS, events.c.id, event_ids)
         homes = self.in_events(row.id for row in rows)
         has = {(homes[row.item], row.level) for row in self.of(homes)}
-        marks = [
-            {"id": row.id, "held": held, "pinned": pinned}
-            for row in rows
-            for held, pinned in [
-                ((row.id, "event") in has or bool(row.name), (row.id, "story") in has)
-            ]
-            if (held, pinned) != (bool(row.held), bool(row.pinned))
-        ]
+        marks = []
+        for row in rows:
+            held, pinned = (row.id, "event") in has or bool(row.name), (row.id, "story") in has
+            if (held, pinned) != (bool(row.held), bool(row.pinned)):
+                marks.append({"id": row.id, "held": held, "pinned": pinned})
         statements.update(connection, events, marks, "id")
-        rows = where_in(connection, _NAMES, stories.c.id, story_ids)
-        parts = where_in(connection, _EVENTS, events.c.story, (row.id for row in rows))
-        held = {event.story for event in parts if event.pinned}
-        marks = [{"id": row.id, "held": row.id in held or bool(row.name)} for row in rows]
+
+        above = {*story_ids, *(row.story for row in rows)}
+        pinning = {row.story for row in where_in(connection, _PINNED, events.c.story, above)}
+        rows = where_in(connection, _NAMES, stories.c.id, above)
+        marks = [{"id": row.id, "held": row.id in pinning or bool(row.name)} for row in rows]
         statements.update(connection, stories, marks, "id")
 
-    def corrected(self) -> Iterator[tuple[str, Level]]:
-        """By item."""
-        query = _PINS.where(pins.c.corrected).order_by(pins.c.item, pins.c.level)
-        rows = self._connection.execute(
-            query.execution_options(yield_per=2000), {"desk": self._desk}
+    def corrected(self) -> Iterator[Row]:
+        """Each item that a correction pins, with the groups that it is pinned to or else None."""
+        pinned = (
+            sa.func.max(sa.case((pins.c.level == level, group))).label(level)
+            for level, group in (("event", events.c.id), ("story", events.c.story))
         )
-        return ((row.item, row.level) for row in rows)
+        query = (
+            sa.select(pins.c.item.label("id"), *pinned)
+            .join(items, (items.c.desk == pins.c.desk) & (items.c.id == pins.c.item))
+            .join(events, events.c.id == items.c.event)
+            .where(pins.c.desk == self._desk, pins.c.corrected)
+            .group_by(pins.c.item)
+            .order_by(pins.c.item)
+        )
+        return iter(self._connection.execute(query.execution_options(yield_per=2000)))

@@ -1,0 +1,1 @@
+"""Editors' corrections: merging, splitting, moving and naming."""
