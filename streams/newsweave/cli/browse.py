@@ -4,15 +4,16 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import StrEnum
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from newsweave.cli import options
+from newsweave.cli.configuring import STORE, configured
 from newsweave.errors import InputError
 
 if TYPE_CHECKING:
+    from newsweave.settings import Settings
     from newsweave.store.views import Views
 
 
@@ -27,12 +28,10 @@ class Exportable(StrEnum):
 
 
 @contextmanager
-def _views(data: Path | None, database: str | None, desk: str | None) -> Iterator["Views"]:
-    from newsweave.settings import Settings
+def _views(settings: "Settings") -> Iterator["Views"]:
     from newsweave.store.database import Store
     from newsweave.store.views import Views
 
-    settings = Settings.load({"data": data, "database": database, "desk": desk})
     with Store.open(settings) as store, store.reading() as connection:
         views = Views(connection, settings.desk)
         if (desks := views.desks()) and settings.desk not in desks:
@@ -41,25 +40,23 @@ def _views(data: Path | None, database: str | None, desk: str | None) -> Iterato
         yield views
 
 
+@configured(*STORE)
 def stories(
-    data: options.Data = None,
-    database: options.Database = None,
-    desk: options.Desk = None,
+    settings: "Settings",
     limit: Annotated[int, Option(min=1, max=1_000_000, help="How many to show.")] = 20,
     watchlist: options.Watchlist = None,
 ) -> None:
     """Show the front page: stories by independent sources and recency."""
     from newsweave.cli import pages
 
-    with _views(data, database, desk) as views:
+    with _views(settings) as views:
         pages.front_page(views, limit, watchlist)
 
 
+@configured(*STORE)
 def show(
+    settings: "Settings",
     id_: Annotated[str, Argument(metavar="ID", help="Of a story, an event or an item.")],
-    data: options.Data = None,
-    database: options.Database = None,
-    desk: options.Desk = None,
     everything: Annotated[
         bool, Option("--all", help="List every event or item, however many there are.")
     ] = False,
@@ -67,21 +64,20 @@ def show(
     """Show a story, an event or an item, and why each link was made."""
     from newsweave.cli import pages
 
-    with _views(data, database, desk) as views:
+    with _views(settings) as views:
         pages.show(views, id_, everything)
 
 
+@configured(*STORE)
 def export(
+    settings: "Settings",
     what: Annotated[Exportable, Argument()],
-    data: options.Data = None,
-    database: options.Database = None,
-    desk: options.Desk = None,
     watchlist: options.Watchlist = None,
 ) -> None:
     """Write items, events, stories, rejects, updates, verdicts or labels as JSON Lines."""
     import orjson
 
-    with _views(data, database, desk) as views:
+    with _views(settings) as views:
         records = getattr(views, f"all_{what}")()
         if watchlist is not None:
             if what in (Exportable.EVENTS, Exportable.REJECTS, Exportable.LABELS):
