@@ -1,6 +1,7 @@
 """Events in a Qdrant Edge shard, searched by vector, desk and time."""
 
 import shutil
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -10,14 +11,26 @@ import orjson
 import qdrant_edge as edge
 
 from newsweave.errors import StoreError
+from newsweave.index.holdings import Holding, days_of
 from newsweave.index.protocol import Window, event_id, on_grid, point_id, points
 from newsweave.keys import key
+from newsweave.linking.archive import Archive
 from newsweave.linking.nodes import Node
+from newsweave.linking.rules import LONGEST_EVENT
 from newsweave_models.arrays import Floats
+
+SEARCHES_A_CHECK = 10_000
+SPARE_POINTS = 5_000
+"""The shard may have this many more than twice the points that are in use."""
 
 
 class EdgeIndex:
-    """Search is exact. The time filter keeps it short, and results do not depend on a graph."""
+    """Search is exact. The time filter keeps it short, and results do not depend on a graph.
+
+    It holds only the days that searches have reached, so its size does not follow the store's.
+    """
+
+    whole = False
 
     def __init__(self, directory: Path, dimensions: int, state: str | None) -> None:
         """Open the shard if it was closed with the store at `state`, or else start an empty one."""
@@ -25,14 +38,26 @@ class EdgeIndex:
         self._closed_at = directory / "closed-at"
         self._dimensions = dimensions
         self._watermarks: dict[str, int] = {}
+        self._holdings = defaultdict[str, Holding](Holding)
+        self._removed = self._unchecked = 0
         shard = None
         with suppress(Exception):
-            seal, watermarks = orjson.loads(self._closed_at.read_bytes())
+            seal, watermarks, holdings, counts = orjson.loads(self._closed_at.read_bytes())
             if state and seal == self._seal(state):
                 shard, self._watermarks = edge.EdgeShard.load(str(directory / "shard")), watermarks
+                self._removed, self._unchecked = counts
+                for desk, searches, days in holdings:
+                    self._holdings[desk] = Holding(searches, dict(days))
         with self._failures():
-            self._shard = self._empty_shard() if shard is None else shard
+            self._opened: edge.EdgeShard | None = self._empty_shard() if shard is None else shard
             self._closed_at.unlink(missing_ok=True)
+
+    @property
+    def _shard(self) -> edge.EdgeShard:
+        """One that was shed is replaced here, so that a full disk fails only the call at hand."""
+        if self._opened is None:
+            self._opened = self._empty_shard()
+        return self._opened
 
     def close(self, state: str | None) -> None:
         """With no `state`, the next start finds an empty index."""
@@ -40,13 +65,20 @@ class EdgeIndex:
             self._shard.flush()
             self._shard.close()
             if state:
-                self._closed_at.write_bytes(orjson.dumps([self._seal(state), self._watermarks]))
+                holdings = [
+                    (desk, its.searches, list(its.days.items()))
+                    for desk, its in self._holdings.items()
+                ]
+                kept = self._watermarks, holdings, (self._removed, self._unchecked)
+                self._closed_at.write_bytes(orjson.dumps([self._seal(state), *kept]))
 
     def watermark(self, desk: str) -> int | None:
         return self._watermarks.get(desk)
 
     def clear(self, desk: str) -> None:
+        self._holdings.pop(desk, None)
         if desk in self._watermarks:
+            self._removed += self._count(_in_desk(desk))
             self._update(
                 edge.UpdateOperation.delete_points_by_filter(edge.Filter(must=[_in_desk(desk)]))
             )
@@ -61,11 +93,22 @@ class EdgeIndex:
 
     def remove(self, events: Sequence[str]) -> None:
         if events:
+            self._removed += len(events)
             self._update(edge.UpdateOperation.delete_points([point_id(id_) for id_ in events]))
 
     def mark(self, desk: str, since: int, until: int) -> None:
         if self._watermarks.get(desk, -1) >= since:
             self._watermarks[desk] = until
+
+    def fill(self, archive: Archive, windows: Sequence[Window]) -> None:
+        self._unchecked += len(windows)
+        if self._unchecked >= SEARCHES_A_CHECK:
+            self._shed()
+        holding, days = self._holdings[archive.desk], days_of(map(_endings, on_grid(windows)))
+        for span in holding.lacking(days):
+            for page in archive.events_ending(span):
+                self.put(archive.desk, page)
+        holding.note(days, len(windows))
 
     def search(
         self, desk: str, probes: Floats, windows: Sequence[Window], limit: int
@@ -75,7 +118,7 @@ class EdgeIndex:
             overlapping = edge.Filter(
                 must=[
                     _in_desk(desk),
-                    edge.FieldCondition("last", range=edge.RangeFloat(gte=start)),
+                    _ending(*_endings((start, end))),
                     edge.FieldCondition("first", range=edge.RangeFloat(lte=end)),
                 ]
             )
@@ -90,6 +133,24 @@ class EdgeIndex:
             for row, nearest in zip(rows, found, strict=True):
                 hits[row] = [event_id(point.id) for point in nearest]
         return hits
+
+    def _shed(self) -> None:
+        """Start afresh once most points are dead or idle. A shard never reuses a point's room."""
+        in_use = sum(
+            self._count(_in_desk(desk), _ending(*span))
+            for desk, holding in self._holdings.items()
+            for span in holding.in_use()
+        )
+        if self._count() + self._removed > 2 * in_use + SPARE_POINTS:
+            self._holdings.clear()
+            shard, self._opened, self._removed = self._shard, None, 0
+            with self._failures():
+                shard.close()
+        self._unchecked = 0
+
+    def _count(self, *conditions: edge.FieldCondition) -> int:
+        with self._failures():
+            return self._shard.count(edge.CountRequest(filter=edge.Filter(must=list(conditions))))
 
     def _update(self, operation: edge.UpdateOperation) -> None:
         with self._failures():
@@ -127,6 +188,15 @@ class EdgeIndex:
 def _floats(vector: Floats) -> Any:
     """Edge reads any sequence, and this one three times as fast as an array."""
     return vector.data
+
+
+def _endings(window: Window) -> Window:
+    """When the events that overlap a window can have had their last item."""
+    return window[0], window[1] + LONGEST_EVENT
+
+
+def _ending(start: float, end: float) -> edge.FieldCondition:
+    return edge.FieldCondition("last", range=edge.RangeFloat(gte=start, lte=end))
 
 
 def _in_desk(desk: str) -> edge.FieldCondition:

@@ -17,6 +17,9 @@ _STEPS_A_WINDOW = 8
 class EventIndex(Index, Protocol):
     """Any failure is a StoreError."""
 
+    whole: bool
+    """Whether it must be given every event. If not, it takes in `fill` those that it lacks."""
+
     def watermark(self, desk: str) -> int | None:
         """The `seq` of the desk's log that its events here reflect, if that is known."""
 

@@ -9,6 +9,7 @@ from qdrant_client import models as qdrant
 from newsweave.errors import InputError, StoreError
 from newsweave.index.protocol import Window, event_id, on_grid, point_id, points
 from newsweave.keys import key
+from newsweave.linking.archive import Archive
 from newsweave.linking.nodes import Node
 from newsweave_models.arrays import Floats
 
@@ -38,6 +39,8 @@ def connect(url: str, api_key: str | None) -> QdrantClient:
 
 class ServerIndex:
     """A desk's watermark is one more point. It has no times, so no search finds it."""
+
+    whole = True
 
     def __init__(self, client: QdrantClient, collection: str, dimensions: int) -> None:
         self._client = client
@@ -83,6 +86,9 @@ class ServerIndex:
         its = qdrant.Filter(must=[qdrant.HasIdCondition(has_id=[_mark_id(desk)]), reached])
         with _failures():
             self._client.set_payload(self._collection, {"seq": until}, its)
+
+    def fill(self, archive: Archive, windows: Sequence[Window]) -> None:
+        """It outlasts the workers, so it keeps every event."""
 
     def search(
         self, desk: str, probes: Floats, windows: Sequence[Window], limit: int

@@ -1,6 +1,6 @@
 """What the linker needs to know of the store."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import Protocol
 
 from newsweave.keys import group_id
@@ -18,6 +18,9 @@ class Archive(Protocol):
     def groups(self, level: Level, ids: Iterable[str]) -> dict[str, Node]: ...
 
     def items(self, ids: Iterable[str]) -> dict[str, Member]: ...
+
+    def events_ending(self, span: tuple[int, int] | None) -> Iterator[list[Node]]:
+        """Pages of those whose last item is from one time and before another, or else of all."""
 
     def events_due(self) -> list[str]: ...
 

@@ -85,7 +85,7 @@ class Linker:
         reviewed = {*archive.events_due(), *(home for home, _ in gone)}
         loose = arrivals + archive.latest_items(reviewed, rules.REVIEW_PARTS["event"])
 
-        stored, pairs = neighbours(self._index, archive.desk, loose, rules.LONGEST_GAP["event"])
+        stored, pairs = neighbours(self._index, archive, loose, rules.LONGEST_GAP["event"])
         for at, item in enumerate(arrivals):
             if item.post:
                 pairs += [(item, other) for other in arrivals[max(0, at - rules.POSTS_BEFORE) : at]]
@@ -129,7 +129,7 @@ class Linker:
         loose |= archive.groups("event", set(released) - loose.keys() - ended)
 
         parts = list(loose.values())
-        stored, pairs = neighbours(self._index, archive.desk, parts, rules.LONGEST_GAP["story"])
+        stored, pairs = neighbours(self._index, archive, parts, rules.LONGEST_GAP["story"])
         stored = [(event, id_) for event, id_ in stored if id_ not in ended]
         others = archive.groups("event", {id_ for _, id_ in stored} - loose.keys() - events.keys())
         near = others | events | loose

@@ -6,6 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from newsweave.linking import rules
+from newsweave.linking.archive import Archive
 from newsweave.linking.nodes import Node
 from newsweave_models.arrays import Floats, unit
 from newsweave_models.linking.profiles import Profile
@@ -16,6 +17,9 @@ _ROWS_AT_ONCE = 1024
 
 
 class Index(Protocol):
+    def fill(self, archive: Archive, windows: Sequence[tuple[float, float]]) -> None:
+        """Get ready for searches in these windows of time."""
+
     def search(
         self, desk: str, probes: Floats, windows: Sequence[tuple[float, float]], limit: int
     ) -> list[list[str]]:
@@ -39,15 +43,23 @@ def windows(parts: Sequence[Node], reach: int) -> list[tuple[float, float]]:
     return [(part.profile.tally.first - reach, part.profile.tally.last + reach) for part in parts]
 
 
+def nearest_events(
+    index: Index, archive: Archive, parts: Sequence[Node], vectors: Floats, reach: int
+) -> list[list[str]]:
+    """For each part, the ids of the stored events most like it, at most `reach` from its time."""
+    index.fill(archive, around := windows(parts, reach))
+    return index.search(archive.desk, vectors, around, rules.NEIGHBOURS)
+
+
 def neighbours(
-    index: Index, desk: str, loose: Sequence[Node], reach: int
+    index: Index, archive: Archive, loose: Sequence[Node], reach: int
 ) -> tuple[list[tuple[Node, str]], list[tuple[Node, Node]]]:
     """Pairs of a part and a stored event's id, and pairs of parts, at most `reach` apart."""
     if not loose:
         return [], []
     vectors = probes([part.profile for part in loose])
     first, last = np.array([part.profile.tally[:2] for part in loose]).T
-    hits = index.search(desk, vectors, windows(loose, reach), rules.NEIGHBOURS)
+    hits = nearest_events(index, archive, loose, vectors, reach)
     stored = [(part, id_) for part, ids in zip(loose, hits, strict=True) for id_ in ids]
 
     # The index does not have the loose parts yet, so they are compared with each other here.

@@ -13,7 +13,7 @@ import numpy as np
 
 from newsweave.linking import bonds, pins, rules
 from newsweave.linking.archive import Archive, namer
-from newsweave.linking.neighbours import Index, probes, windows
+from newsweave.linking.neighbours import Index, nearest_events, probes
 from newsweave.linking.nodes import Change, Node
 from newsweave.linking.weighing import Weighed, weigh
 from newsweave_models.linking.features import FAR_NEIGHBOUR, compare
@@ -98,8 +98,7 @@ def _options(
     if not parts:
         return [], {}, {}
     vectors = probes([part.profile for part in parts])
-    reach = windows(parts, rules.LONGEST_GAP[level])
-    hits = index.search(archive.desk, vectors, reach, rules.NEIGHBOURS)
+    hits = nearest_events(index, archive, parts, vectors, rules.LONGEST_GAP[level])
     near = archive.groups("event", {id_ for its in hits for id_ in its})
     homes = {id_: id_ if level == "event" else event.home or "" for id_, event in near.items()}
     # What a verdict ties to a part is an option, though the index may not find it.

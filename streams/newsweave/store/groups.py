@@ -16,6 +16,8 @@ from newsweave.store.views import WORDED
 from newsweave_models.linking.profiles import Profile
 from newsweave_models.linking.scorer import Level
 
+EVENTS_A_PAGE = 2000
+
 _TABLES = {"event": events, "story": stories}
 _NODES = {
     "event": sa.select(*events.c["id", "profile", "reviewed", "story", "held", "pinned"]).where(
@@ -74,10 +76,12 @@ class Groups:
         rows = where_in(self._connection, _NODES[level], _TABLES[level].c.id, ids)
         return {node.id: node for node in sorted(map(_node, rows), key=lambda node: node.id)}
 
-    def every_event(self, page: int) -> Iterator[list[Node]]:
+    def events_ending(self, span: tuple[int, int] | None) -> Iterator[list[Node]]:
         query = _NODES["event"].where(_IN_DESK).order_by(events.c.last, events.c.id)
+        if span:
+            query = query.where(events.c.last >= span[0], events.c.last < span[1])
         rows = self._connection.execute(
-            query.execution_options(yield_per=page), {"desk": self.desk}
+            query.execution_options(yield_per=EVENTS_A_PAGE), {"desk": self.desk}
         )
         for some in rows.partitions():
             yield list(map(_node, some))
