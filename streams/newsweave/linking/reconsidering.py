@@ -92,7 +92,7 @@ def _options(
         latest = {item.id: item for item in archive.latest_items(groups, most)}
         items = latest | archive.items(sorted(judged - latest.keys()))
         archive.attach_pins(items.values(), groups)
-        parts = [*items.values()]
+        parts = [item for item in items.values() if not item.reprint_of]
     else:
         parts = [*archive.groups("event", {*archive.latest_events(groups, most), *judged}).values()]
     if not parts:
