@@ -8,7 +8,6 @@ from newsweave.api import paging
 from newsweave.api.context import Watchlist
 from newsweave.pages import volumes
 from newsweave.pages.page import Showing, page_router
-from newsweave.stance.coverage import SIDES
 from newsweave.store.outlines import Outlines
 from newsweave.store.views import View, Views
 
@@ -59,9 +58,11 @@ def _news(views: Views, outlines: Outlines, clock: int) -> View:
 
 
 def _blind_spots(views: Views, outlines: Outlines) -> list[View] | None:
-    """The most widely reported first. None on a desk with no rated outlet."""
+    """The most one-sided first. None on a desk with no rated outlet."""
     if not outlines.has_sides():
         return None
     blind = [story for story in views.front_page(BLIND_AMONG) if story["coverage"]["blind_spot"]]
-    blind.sort(key=lambda story: -sum(story["coverage"][side]["sources"] for side in SIDES))
+    blind.sort(
+        key=lambda story: -max(story["coverage"][side]["sources"] for side in ("left", "right"))
+    )
     return blind[:BESIDE]

@@ -63,7 +63,9 @@ class Page:
         return f"{whole}?{urlencode(given, doseq=True)}" if given else whole
 
     def age(self, when: int | str) -> str:
-        return wording.age(when, time.time()) if self.current else wording.moment(when)
+        if self.current:
+            return wording.age(when, time.time())
+        return wording.moment_near(when, self.clock)
 
     def render(self, template: str, status: int = 200, /, **values: Any) -> HTMLResponse:
         html = TEMPLATES.get_template(template).render(values, page=self)

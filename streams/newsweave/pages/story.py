@@ -17,6 +17,7 @@ from newsweave.store.statements import Row
 from newsweave.store.views import View, Views
 
 EVENTS = 30
+KEY_EVENTS = 15
 NEWEST_KEPT = 3
 """A new event has had no time to gather sources, so this many are key whatever their size."""
 ITEMS = 25
@@ -63,7 +64,7 @@ def _key_events(every: Sequence[Row]) -> list[Row]:
     telling = [event for event in every if event.sources] or list(every)
     confirmed = [event for event in telling if event.sources > 1] or telling
     ends = {event.id for event in (confirmed[0], *confirmed[-NEWEST_KEPT:])}
-    best = sorted(telling, key=lambda event: (event.id not in ends, -event.sources))[:EVENTS]
+    best = sorted(telling, key=lambda event: (event.id not in ends, -event.sources))[:KEY_EVENTS]
     return sorted(best, key=lambda event: (event.first, event.id))
 
 

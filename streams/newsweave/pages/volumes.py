@@ -1,13 +1,13 @@
 """Chooses the stretches of time in which a story's items are counted for a chart."""
 
+from collections.abc import Callable
+
 from newsweave.pages import wording
 from newsweave.store.outlines import Bins, Outlines
 from newsweave.store.views import View
 
 HOUR, DAY = 3600, 24 * 3600
 SPARK_BARS, CHART_BARS = 16, 72
-SPARK_SECONDS = 8 * DAY
-"""A sparkline shows no more than this of a story's end."""
 FEWEST_ITEMS = 3
 
 _STEPS = {
@@ -20,11 +20,11 @@ _STEPS = {
 }
 
 
-def _bins(first: int, last: int, most: int) -> Bins:
+def _bins(first: int, last: int) -> Bins:
     """The shortest round step that fits. The last bin holds `last`."""
-    steps = (*_STEPS, ((last - first) // (most - 1) // DAY + 1) * DAY)
-    step = next(step for step in steps if last // step - first // step < most)
-    number = max(last // step - first // step + 1, most // 3, SPARK_BARS)
+    steps = (*_STEPS, ((last - first) // (CHART_BARS - 1) // DAY + 1) * DAY)
+    step = next(step for step in steps if last // step - first // step < CHART_BARS)
+    number = max(last // step - first // step + 1, CHART_BARS // 3)
     return Bins((last // step + 1 - number) * step, step, number)
 
 
@@ -32,19 +32,26 @@ def sparkline(outlines: Outlines, story: View) -> list[int] | None:
     if story["size"] < FEWEST_ITEMS:
         return None
     first, last = wording.seconds(story["first"]), wording.seconds(story["last"])
-    first = max(first, last - SPARK_SECONDS + DAY // 2)
-    return outlines.volume(story["id"], _bins(first, last, SPARK_BARS))
+    step = max((last - first) // SPARK_BARS + 1, HOUR // 4)
+    return outlines.volume(story["id"], Bins(last + 1 - SPARK_BARS * step, step, SPARK_BARS))
 
 
 def chart(outlines: Outlines, story: View) -> View | None:
     """The arguments of the macro `chart`."""
     if story["size"] < FEWEST_ITEMS:
         return None
-    bins = _bins(wording.seconds(story["first"]), wording.seconds(story["last"]), CHART_BARS)
+    first, last = wording.seconds(story["first"]), wording.seconds(story["last"])
+    return drawn("Items", first, last, lambda bins: outlines.volume(story["id"], bins))
+
+
+def drawn(
+    what: str, first: int, last: int, count: Callable[[Bins], list[int]] = CHART_BARS
+) -> View:
+    bins = _bins(first, last, most)
     span = bins.step * bins.number
     name = wording.moment if span < 5 * DAY else wording.day
     return {
-        "counts": outlines.volume(story["id"], bins),
-        "caption": f"Items per {_STEPS.get(bins.step, f'{bins.step // DAY} days')}",
-        "ticks": [name(story["first"] if bins.start < 0 else bins.start), name(story["last"])],
+        "counts": count(bins),
+        "caption": f"{what} per {_STEPS.get(bins.step, f'{bins.step // DAY} days')}",
+        "ticks": [name(first if bins.start < 0 else bins.start), name(last)],
     }

@@ -8,7 +8,7 @@ from newsweave.records import timestamp
 from newsweave.store.views import View
 
 When = int | str
-LEDE_CHARACTERS = 190
+LEDE_CHARACTERS = 120
 
 
 def seconds(when: When) -> int:
@@ -38,6 +38,11 @@ def moment(when: When) -> str:
     return f"{day(when)}, {hour(when)}"
 
 
+def moment_near(when: When, other: When) -> str:
+    """With no year, if it is the other's."""
+    return moment(when).replace(f" {_time(other).year},", ",")
+
+
 def period(first: When, last: When) -> str:
     if day(first) != day(last):
         start = day(first).removesuffix(f" {_time(last).year}")
@@ -56,11 +61,11 @@ def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or f'{noun}s'}"
 
 
-def outlet(item: View) -> str:
+def outlet(item: View, unnamed: str = "Unnamed source") -> str:
     with suppress(ValueError):
         if not item["source"] and (host := urlsplit(item["url"] or "").hostname):
             return host.removeprefix("www.")
-    return str(item["source"] or "Unnamed source")
+    return str(item["source"] or unnamed)
 
 
 def further(group: View) -> list[View]:

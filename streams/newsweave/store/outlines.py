@@ -66,11 +66,12 @@ class Outlines:
         return self._connection.execute(query).all()
 
     def outlets(self, story: str, limit: int) -> Sequence[Row]:
-        """Those with the most reports of their own on a story."""
+        """Of those that can be named, the ones with the most reports of their own on a story."""
         named = (sa.func.max(items.c[name]).label(name) for name in ("source", "url", "stance"))
         reports = sa.func.count().label("reports")
         query = sa.select(*named, reports).group_by(items.c.outlet)
         query = query.where(_IN_STORY, items.c.reprint_of.is_(None), items.c.substance > 0)
+        query = query.where(items.c.source.is_not(None) | items.c.url.is_not(None))
         query = query.order_by(reports.desc(), sa.func.min(items.c.published), items.c.outlet)
         return self._connection.execute(query.limit(limit), {"story": story}).all()
 

@@ -56,7 +56,7 @@ function claim() {
 }
 
 /** Whether the page may be out of date. It answers at the first update, or when interrupted. */
-function listen() {
+function listen(longest) {
   const url = new URL(main.dataset.live, location.href);
   url.searchParams.set("after", main.dataset.seq);
   const stream = new EventSource(url);
@@ -64,7 +64,7 @@ function listen() {
     stream.onmessage = stream.onerror = () => done(true);
     stream.onopen = () => foremost || setTimeout(done, GLANCE_MS, false);
     interrupt = () => done(false);
-    setTimeout(done, AGING_MS, false);
+    setTimeout(done, longest, false);
   }).finally(() => stream.close());
 }
 
@@ -77,7 +77,7 @@ async function follow() {
   const resting = () => paused || document.hidden || !getSelection().isCollapsed;
   for (;;) {
     const every = main.dataset.every * 1000 || AGING_MS;
-    const changed = main.dataset.live && !resting() && (await listen());
+    const changed = main.dataset.live && !resting() && (await listen(every));
     const began = Date.now();
     if (!resting() && (changed || began - last >= every)) {
       try {
