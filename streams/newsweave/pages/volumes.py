@@ -20,11 +20,11 @@ _STEPS = {
 }
 
 
-def _bins(first: int, last: int) -> Bins:
+def _bins(first: int, last: int, most: int) -> Bins:
     """The shortest round step that fits. The last bin holds `last`."""
-    steps = (*_STEPS, ((last - first) // (CHART_BARS - 1) // DAY + 1) * DAY)
-    step = next(step for step in steps if last // step - first // step < CHART_BARS)
-    number = max(last // step - first // step + 1, CHART_BARS // 3)
+    steps = (*_STEPS, ((last - first) // (most - 1) // DAY + 1) * DAY)
+    step = next(step for step in steps if last // step - first // step < most)
+    number = max(last // step - first // step + 1, most // 3, SPARK_BARS)
     return Bins((last // step + 1 - number) * step, step, number)
 
 
@@ -45,7 +45,7 @@ def chart(outlines: Outlines, story: View) -> View | None:
 
 
 def drawn(
-    what: str, first: int, last: int, count: Callable[[Bins], list[int]] = CHART_BARS
+    what: str, first: int, last: int, count: Callable[[Bins], list[int]], most: int = CHART_BARS
 ) -> View:
     bins = _bins(first, last, most)
     span = bins.step * bins.number
