@@ -9,6 +9,7 @@ import orjson
 from fastapi import Depends, Query, Request, Response
 
 from newsweave.monitoring.census import Census
+from newsweave.monitoring.rates import Rates
 from newsweave.readers.feeds import Feeds
 from newsweave.records import Record, Signal
 from newsweave.search.searcher import Searcher
@@ -51,6 +52,7 @@ class Service:
         """Growing a list from a million queries takes over a gigabyte."""
         self.tails = Tails(store)
         self.census = Census(settings, store)
+        self.rates = Rates(store)
         self.loading = False
         self.probes_only = False
         self.queues = False

@@ -17,6 +17,7 @@ from newsweave.queries.parsing import parse_query
 from newsweave.reading.items import Reading
 from newsweave.schemas.inputs import SearchQuery
 from newsweave.schemas.receipts import SignalReceipt
+from newsweave.store.views import View
 from newsweave.watchlists.saved import Watchlists
 
 router = APIRouter(prefix="/v1", tags=["queries"], route_class=TokenFirst)
@@ -60,11 +61,11 @@ class _Growing:
     ) -> None:
         self._service, self._desk, self._limit, self._scoring = service, desk, limit, scoring
 
-    async def answer(self, seeds: list[str], rejected: list[str], watchlist: str | None) -> Json:
+    async def answer(self, seeds: list[str], rejected: list[str], watchlist: str | None) -> View:
         async with self._service.growing:
             return await asyncio.to_thread(self._grow, seeds, rejected, watchlist)
 
-    def _grow(self, seeds: list[str], rejected: list[str], watchlist: str | None) -> Json:
+    def _grow(self, seeds: list[str], rejected: list[str], watchlist: str | None) -> View:
         from newsweave.queries.proposing import propose
 
         with self._service.store.reading() as connection:
@@ -73,7 +74,7 @@ class _Growing:
             queries = saved.counted(connection, self._desk)
         growth = propose(queries, seeds, rejected, self._limit, self._scoring)
         more = {"next": None, "unseen": growth.unseen, "rejected": rejected}
-        return Json({"results": growth.proposals} | more)
+        return {"results": growth.proposals} | more
 
 
 Growing = Annotated[_Growing, Depends()]
@@ -108,13 +109,13 @@ async def proposals(
     reject: Annotated[list[str] | None, Query(description="One that does not belong.")] = None,
 ) -> Json:
     """More terms like the seeds, best first, from the desk's queries."""
-    return await growing.answer(seed, reject or [], None)
+    return Json(await growing.answer(seed, reject or [], None))
 
 
 @router.get("/watchlists/{name}/proposals", response_model=Proposals, dependencies=_EDIT)
 async def watchlist_proposals(growing: Growing, name: str) -> Json:
     """More terms like a watchlist's own, and unlike those that were rejected."""
-    return await growing.answer([], [], name)
+    return Json(await growing.answer([], [], name))
 
 
 @router.post("/watchlists/{name}/proposals", response_model=Choices, dependencies=_EDIT)

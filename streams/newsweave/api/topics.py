@@ -1,7 +1,6 @@
 """The routes for topic timelines, and for following them."""
 
 import asyncio
-import re
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query, Response
@@ -11,12 +10,11 @@ from newsweave.api.tokens import needs
 from newsweave.schemas.topics import FollowedTimeline, Timeline, Topics
 from newsweave.topics import following
 from newsweave.topics.formats import FORMATS
-from newsweave.topics.request import TimelineRequest
+from newsweave.topics.request import TimelineRequest, keywords_in
 
 router = APIRouter(prefix="/v1", tags=["topics"], dependencies=[needs("read")])
 
 _Format = Annotated[Literal["json", "text", "markdown", "csv"], Query(alias="format")]
-_KEYWORD = re.compile(r'"[^"]*"|[^\s",]+')
 _OTHER_FORMATS: dict[int | str, dict[str, Any]] = {
     200: {"content": {each.media_type: {} for each in FORMATS.values()}}
 }
@@ -39,9 +37,7 @@ async def timeline(
     format_: _Format = "json",
 ) -> Response:
     """The days that mattered to a topic, with a few cited sentences for each."""
-    keywords = [
-        each.strip('"') for each in (_KEYWORD.findall(q[0]) if q and not q[1:] else q or ())
-    ]
+    keywords = keywords_in(q[0]) if q and not q[1:] else [each.strip('"') for each in q or ()]
     shape = {"from": first, "to": last, "dates": dates, "sentences": sentences}
     request = TimelineRequest.of({"keywords": keywords, "query": query, **shape})
     async with service.making_timelines:

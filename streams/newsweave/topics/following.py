@@ -28,19 +28,22 @@ REST_A_SECOND = 9
 """So following takes a tenth of a core at most, however busy the topics are."""
 
 
+def id_of(desk: str, request: TimelineRequest) -> str:
+    return group_id("topic", desk, request.saved())
+
+
 def follow(store: Store, timelines: Timelines, desk: str, request: TimelineRequest) -> View:
     """A topic that is already followed in this very way keeps its id."""
     if (request.dates or 1) * (request.sentences or 1) > MOST_SENTENCES:
         raise InputError(f"a followed timeline may have {MOST_SENTENCES} sentences at most")
-    asked = request.model_dump(mode="json", by_alias=True)
-    id_, gathered = group_id("topic", desk, asked), timelines.gather(desk, request)
+    id_, gathered = id_of(desk, request), timelines.gather(desk, request)
     made = timelines.make(gathered)
     with store.writing() as connection:
         log, topics = Log(connection, desk), Topics(connection, desk)
         if not topics.get(id_):
             if len(topics.listed()) >= MOST_TOPICS:
                 raise InputError(f"the desk follows {MOST_TOPICS} topics, which is the limit")
-            topics.add(id_, gathered.subject.name, asked)
+            topics.add(id_, gathered.subject.name, request.saved())
             _save(connection, log, id_, gathered, made, "created")
     return followed(store, desk, id_)
 

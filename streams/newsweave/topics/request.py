@@ -1,5 +1,6 @@
 """What a caller asks of a timeline."""
 
+import re
 from contextlib import suppress
 from datetime import date
 from typing import Annotated, Any, NamedTuple, Self
@@ -14,6 +15,12 @@ from newsweave.search.words import words
 MOST_KEYWORDS = 50
 MOST_DATES = 1_000
 MOST_SENTENCES = 50
+_KEYWORD = re.compile(r'"[^"]*"|[^\s",]+')
+
+
+def keywords_in(text: str) -> list[str]:
+    """Quotes make a phrase of several words."""
+    return [each.strip('"') for each in _KEYWORD.findall(text)]
 
 
 def _day(value: object) -> object:
@@ -57,6 +64,9 @@ class TimelineRequest(BaseModel):
         except ValidationError as error:
             faults = (f"{each['loc'][0]}: {each['msg']}" for each in error.errors())
             raise InputError("; ".join(faults).replace("Value error, ", "")) from None
+
+    def saved(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", by_alias=True)
 
     def subject(self) -> Subject:
         if self.first and self.last and self.first > self.last:

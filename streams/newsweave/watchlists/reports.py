@@ -10,6 +10,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from newsweave.store.lists import Place, page_of
+from newsweave.store.outlines import Bins
 from newsweave.store.schema import items, story_tags, tags
 from newsweave.store.views import View, Views
 from newsweave.topics.formats import csv_cell
@@ -64,13 +65,40 @@ def mentions(saved: Watchlists, name: str, days: TimelineRequest, zone: tzinfo |
     file = io.StringIO()
     table = csv.writer(file)
     table.writerow(["day", "outlet", "mentions", "reprints"])
-    table.writerows(_mentions(saved, name, days.first, days.last, zone or UTC))
+    rows = _mentions(saved, name, days.first, days.last, zone or UTC)
+    table.writerows((day, csv_cell(outlet), *counts) for day, outlet, *counts in rows)
     return file.getvalue()
+
+
+def by_outlet(saved: Watchlists, name: str, first: date | None) -> list[tuple[str, int, int]]:
+    """Each outlet's mentions from a day of UTC on, and its reprints among them. Most first."""
+    every, reprints = Counter[str](), Counter[str]()
+    for _, outlet, count, copied in _mentions(saved, name, first, None, UTC):
+        every[outlet] += count
+        reprints[outlet] += copied
+    return sorted(((each, every[each], reprints[each]) for each in every), key=lambda row: -row[1])
+
+
+def earliest(saved: Watchlists, name: str) -> int | None:
+    """The time of the first mention."""
+    own = tags.c.watchlist == saved.get(name).key
+    return saved.connection.scalar(sa.select(sa.func.min(tags.c.published)).where(own))
+
+
+def over_time(saved: Watchlists, name: str, bins: Bins) -> list[int]:
+    """How many items match in each bin."""
+    place = ((tags.c.published - bins.start) // bins.step).label("place")
+    query = sa.select(place, sa.func.count()).where(
+        tags.c.watchlist == saved.get(name).key,
+        tags.c.published.between(bins.start, bins.start + bins.number * bins.step - 1),
+    )
+    counts = dict(saved.connection.execute(query.group_by("place")).tuples().all())
+    return [counts.get(at, 0) for at in range(bins.number)]
 
 
 def _mentions(
     saved: Watchlists, name: str, first: date | None, last: date | None, zone: tzinfo
-) -> Iterator[tuple[Any, ...]]:
+) -> Iterator[tuple[date, str, int, int]]:
     ids = tagged_ids(saved.get(name).key)
     if first:
         ids = ids.where(tags.c.published >= _seconds(first, time.min, zone))
@@ -84,7 +112,7 @@ def _mentions(
         if source:
             spelling[key] = min(spelling.get(key, source), source)
     for day, key in sorted(every):
-        yield day, csv_cell(spelling.get(key, key)), every[day, key], reprints[day, key]
+        yield day, spelling.get(key, key), every[day, key], reprints[day, key]
 
 
 def _seconds(day: date, at: time, zone: tzinfo) -> int:
