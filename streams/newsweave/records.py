@@ -1,8 +1,10 @@
 """The records that enter the pipeline. Times are whole seconds since 1970, UTC."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime, timedelta
 from typing import Literal
+
+_EPOCH = datetime(1970, 1, 1)
 
 Kind = Literal["article", "post"]
 Role = Literal["development", "repeat", "uninformative"]
@@ -98,4 +100,4 @@ def own_time(record: object) -> int | None:
 
 def timestamp(seconds: int) -> str:
     """Write a time as `2014-03-10T08:00:00Z`."""
-    return datetime.fromtimestamp(seconds, UTC).isoformat().replace("+00:00", "Z")
+    return f"{(_EPOCH + timedelta(0, seconds)).isoformat()}Z"

@@ -6,7 +6,6 @@ from pathlib import Path
 from newsweave.calibration.labels import Label, read_labels
 from newsweave.calibration.scoring import b_cubed
 from newsweave.calibration.training import Stream, link, train
-from newsweave.embedded import chosen_encoder, refuse_other_vectors
 from newsweave.enriching import Enricher
 from newsweave.errors import InputError
 from newsweave.inference.opening import open_encoder
@@ -14,6 +13,7 @@ from newsweave.reading.files import read_files
 from newsweave.records import Item, Reject
 from newsweave.settings import Settings
 from newsweave.store.database import Store
+from newsweave.store.encoder import chosen_encoder, refuse_other_vectors
 from newsweave_models.encoders import catalogue
 from newsweave_models.encoders.remembering import Remembering
 from newsweave_models.informativeness import Informativeness

@@ -108,7 +108,7 @@ class Catalogue:
             rows = self._revise(store, store.events_after(self.progress.seq), since)
         else:
             self.clear()
-            earliest = max(since, min(store.newest(MOST_LIVE)[MOST_LIVE - 1 :], default=since))
+            earliest = min(store.newest(MOST_LIVE, since)[MOST_LIVE - 1 :], default=since)
             rows = self._put(store, store.cards_since(earliest))
         latest = newest[-1] + STRAY_SECONDS if len(newest) == ANCHOR else newest[0]
         self._since, self._clock = since, max(time for time in newest if time <= latest)

@@ -4,7 +4,6 @@ import threading
 
 import sqlalchemy as sa
 
-from newsweave.embedded import chosen_encoder, refuse_other_vectors
 from newsweave.inference.opening import open_encoder
 from newsweave.search import index
 from newsweave.search.entries import Question, entries
@@ -13,6 +12,7 @@ from newsweave.search.vectors import Vectors
 from newsweave.search.words import words
 from newsweave.settings import Settings
 from newsweave.store.database import Store
+from newsweave.store.encoder import chosen_encoder, refuse_other_vectors
 from newsweave.store.statements import where_in
 from newsweave.watchlists.joins import entry_is_tagged
 from newsweave_models.linking.profiler import Profiler, Text

@@ -5,6 +5,7 @@ dropped from the results when the store no longer has its key.
 """
 
 import threading
+from binascii import a2b_hex
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ import sqlalchemy as sa
 from numpy.typing import NDArray
 
 from newsweave.search import sketches
-from newsweave.search.entries import Question, at_once, entries
+from newsweave.search.entries import Question, entries
 from newsweave.store.statements import on_sqlite
 from newsweave_models.arrays import Floats, Ints
 
@@ -54,16 +55,25 @@ class Vectors:
     def catch_up(self, connection: sa.Connection) -> None:
         sketch = entries.c.sketch
         digits = sa.func.hex(sketch) if on_sqlite(connection) else sa.func.encode(sketch, "hex")
-        query = sa.select(*entries.c["number", "key"], digits).where(entries.c.desk == self._desk)
-        query = query.order_by(entries.c.number).limit(_ROWS_A_READ)
+        query = sa.select(*entries.c["number", "key"], digits.label("digits"))
+        query = query.where(entries.c.desk == self._desk, entries.c.number > sa.bindparam("after"))
+        page = query.order_by(entries.c.number).limit(_ROWS_A_READ).subquery().c
+        # As one row, for the reason that `at_once` gives. Both lists are made in the same pass.
+        whole = sa.select(
+            sa.func.max(page.number),
+            sa.func.aggregate_strings(sa.cast(page.key, sa.Text), " "),
+            sa.func.aggregate_strings(page.digits, ""),
+        )
         with self._lock:
-            while rows := at_once(connection, query.where(entries.c.number > self._number)):
-                numbers, keys, packed = zip(*rows, strict=True)
-                if 0 < len(self._columns.keys) < self._columns.size + len(rows):
+            before = self._columns.size
+            while (row := connection.execute(whole, {"after": self._number}).one())[0]:
+                keys = np.array(row[1].split(), np.int64)
+                # What was read in this very call has not been removed.
+                if before and len(self._columns.keys) < self._columns.size + len(keys):
                     self._drop_removed(connection)
-                self._append(keys, np.frombuffer(bytes.fromhex("".join(packed)), self._layout))
-                self._number = max(numbers)
-                if len(rows) < _ROWS_A_READ:
+                self._append(keys, np.frombuffer(a2b_hex(row[2]), self._layout))
+                self._number = row[0]
+                if len(keys) < _ROWS_A_READ:
                     break
 
     def _drop_removed(self, connection: sa.Connection) -> None:
@@ -75,7 +85,7 @@ class Vectors:
         if len(kept) < size:
             self._columns = _Columns(len(kept), *(old[..., kept] for old in self._columns[1:]))
 
-    def _append(self, keys: tuple[int, ...], new: NDArray[Any]) -> None:
+    def _append(self, keys: Ints, new: NDArray[Any]) -> None:
         start, *arrays = self._columns
         end = start + len(new)
         if end > len(self._columns.keys):

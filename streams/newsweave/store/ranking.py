@@ -23,6 +23,7 @@ _CONTENTS = sa.select(*items.c["id", "profile", "outlet", "category", "subcatego
 _NEWEST = (
     sa.select(events.c.last)
     .where(events.c.desk == _DESK, events.c.live, events.c.sources > 0)
+    .where(events.c.last >= sa.bindparam("since"))
     .order_by(events.c.last.desc())
     .limit(sa.bindparam("limit", type_=sa.Integer))
 )
@@ -61,9 +62,9 @@ class Ranking:
     def progress(self) -> Progress:
         return Progress(*(number or 0 for number in self._rows(_PROGRESS)[0]))
 
-    def newest(self, limit: int) -> list[int]:
+    def newest(self, limit: int, since: int = -(1 << 62)) -> list[int]:
         """When the latest events that report something last had an item, latest first."""
-        return [last for (last,) in self._rows(_NEWEST, limit=limit)]
+        return [last for (last,) in self._rows(_NEWEST, limit=limit, since=since)]
 
     def events_after(self, seq: int) -> set[str]:
         return log.events_after(self._connection, self._desk, seq)

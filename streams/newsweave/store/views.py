@@ -1,6 +1,9 @@
 """One desk's items, events and stories in the shapes that users see."""
 
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import islice
+from operator import itemgetter
 from typing import Any, Protocol
 
 import orjson
@@ -32,6 +35,7 @@ View = dict[str, Any]
 
 _OPTIONAL = ("url", "source", "language", "category", "subcategory", "stance", "repost_of")
 LISTED_CHARACTERS = 300
+_ROWS_A_PAGE = 200
 
 
 def _items(*texts: sa.ColumnElement[str]) -> Any:
@@ -50,6 +54,8 @@ def _start(column: sa.Column[str], characters: int = LISTED_CHARACTERS + 1) -> s
 
 
 _ITEMS = _items(items.c.title, items.c.text)
+_ITEMS_OF = sa.select(*items.c["event", "id", "published"])
+_EVENTS_OF = sa.select(*events.c["story", "id", "first"]).where(events.c.live)
 _LISTED_ITEMS = _items(_start(items.c.title), _start(items.c.text))
 _LISTED_ON_DESK = _LISTED_ITEMS.where(items.c.desk == sa.bindparam("desk"))
 WORDED = ("headline", "summary", "latest", "disputes", "written", "name")
@@ -97,9 +103,14 @@ def wording(group: _Worded) -> View:
     } | ({"headline": name, "headline_items": [], "named": True} if name else {})
 
 
+@lru_cache(64)
+def _plain(names: tuple[str, ...]) -> tuple[str, ...]:
+    """SQLAlchemy's names are a subclass of str, which orjson does not take as keys."""
+    return tuple(map(str, names))
+
+
 def _named(row: Row) -> View:
-    # SQLAlchemy's names are a subclass of str, which orjson does not take as keys.
-    view = dict(zip(map(str, row._fields), row, strict=True))
+    view = dict(zip(_plain(row._fields), row, strict=True))
     view.pop("place", None)
     if "watchlists" in view:
         view["watchlists"] = joins.listed(view["watchlists"])
@@ -108,12 +119,12 @@ def _named(row: Row) -> View:
 
 def _item(row: Row) -> View:
     view: View = _named(row)
-    view["published"] = timestamp(row.published)
-    view["updated"] = row.updated and timestamp(row.updated)
-    view["reprint_of"] = row.reprint_of or row.repost_of
+    view["published"] = timestamp(view["published"])
+    view["updated"] = view["updated"] and timestamp(view["updated"])
+    view["reprint_of"] = view["reprint_of"] or view["repost_of"]
     view["reprint"] = view["reprint_of"] is not None
     origin = "outlet" if view.pop("rated") else "item"
-    view["stance_from"] = None if row.stance is None else origin
+    view["stance_from"] = None if view["stance"] is None else origin
     return view
 
 
@@ -155,23 +166,36 @@ class Views:
 
     def _stream(self, table: sa.Table, query: Any, *order: str) -> Iterator[Row]:
         query = query.where(table.c.desk == self.desk).order_by(*table.c[order])
-        return iter(self._connection.execute(query.execution_options(yield_per=200)))
+        return iter(self._connection.execute(query.execution_options(yield_per=_ROWS_A_PAGE)))
+
+    def _pages(self, table: sa.Table, query: Any, *order: str) -> Iterator[list[Row]]:
+        rows = self._stream(table, query, *order)
+        return iter(lambda: list(islice(rows, _ROWS_A_PAGE)), [])
 
     def all_items(self) -> Iterator[View]:
         # Sorting the numbers alone keeps the texts out of the sort.
-        rows = self._stream(items, sa.select(items.c.number), "published", "id")
-        while page := [row.number for _, row in zip(range(200), rows, strict=False)]:
-            found = where_in(self._connection, _ITEMS, items.c.number, page)
-            yield from map(_item, sorted(found, key=lambda row: (row.published, row.id)))
+        for page in self._pages(items, sa.select(items.c.number), "published", "id"):
+            found = where_in(self._connection, _ITEMS, items.c.number, (n for (n,) in page))
+            yield from sorted(map(_item, found), key=itemgetter("published", "id"))
 
     def all_events(self) -> Iterator[View]:
-        for row in self._stream(events, _EVENTS, "first", "id"):
-            yield _group(row) | {"items": list(self.roles(row.id))}
+        for page in self._pages(events, _EVENTS, "first", "id"):
+            members = self._parts(_ITEMS_OF, items.c.event, page)
+            yield from (_group(row) | {"items": members[row.id]} for row in page)
 
     def all_stories(self) -> Iterator[View]:
-        for row in self._stream(stories, _STORIES, "first", "id"):
-            [story] = _stories(self._connection, [row])
-            yield story | {"events": [event["id"] for event in self.timeline(row.id)]}
+        for page in self._pages(stories, _STORIES, "first", "id"):
+            own = self._parts(_EVENTS_OF, events.c.story, page)
+            for story in _stories(self._connection, page):
+                yield story | {"events": own[story["id"]]}
+
+    def _parts(self, query: Any, whole: sa.Column[str], groups: list[Row]) -> dict[str, list[str]]:
+        parts: dict[str, list[str]] = {row.id: [] for row in groups}
+        for group, part, _ in sorted(
+            where_in(self._connection, query, whole, parts), key=itemgetter(2, 1)
+        ):
+            parts[group].append(part)
+        return parts
 
     def all_rejects(self) -> Iterator[View]:
         query = sa.select(*rejects.c["origin", "reason", "payload"])

@@ -15,7 +15,7 @@ import sqlalchemy as sa
 
 from newsweave.errors import NewsweaveError
 from newsweave.settings import Settings
-from newsweave.training import logs, places
+from newsweave.training import places
 from newsweave.training.advice import Advice, open_advice
 from newsweave_models.arrays import Floats
 from newsweave_models.errors import ModelError
@@ -143,7 +143,9 @@ class Advising:
         def advise(history: Sequence[str], candidates: Sequence[str]) -> Floats:
             if history:
                 named = {id_: versions[id_] for id_ in (*history, *candidates) if id_ in versions}
-                new = logs.stored_articles(connection, self._desk, keeper.lacks(named))
+                from newsweave.training.logs import stored_articles
+
+                new = stored_articles(connection, self._desk, keeper.lacks(named))
                 keeper.ask({named[id_]: article for id_, article in new.items()})
                 if _patient.get():
                     keeper.wait()
