@@ -25,6 +25,10 @@ class StoreError(NewsweaveError):
     """The store cannot be opened or written."""
 
 
+class OutageError(StoreError):
+    """A server has gone, or an index has been replaced. The same work may soon succeed."""
+
+
 class PoolError(StoreError):
     """No inference server can answer now. As for a store, work waits: no record is at fault."""
 

@@ -180,8 +180,8 @@ def test_a_newer_backup_is_refused(saved, tmp_path, monkeypatch, name, later):
 
 
 def test_a_backup_goes_back_to_its_own_kind_of_database(saved, tmp_path):
-    with pytest.raises(InputError, match="of a SQLite store. Give --data DIR"):
-        backups.restore(at(tmp_path, "postgresql://unused/unused"), saved)
+    with pytest.raises(InputError, match="Give --data DIR"):
+        backups.restore(at(tmp_path, "postgresql:///unused"), saved)
 
 
 def test_only_a_backup_is_written_over_and_only_by_a_sound_one(saved, tmp_path):

@@ -64,6 +64,17 @@ for step in grow.grow, grow.accept, grow.reject:
 app.add_typer(watchlist.app, name="watchlist")
 
 
+def _flush() -> None:
+    """Left to the interpreter, a full disk would end in the report of an ignored exception."""
+    try:
+        if sys.stdout:
+            sys.stdout.flush()
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):
+            raise NewsweaveError(f"cannot write the output: {error.strerror}") from error
+
+
 def main() -> None:
     # The matrices are small, so BLAS threads would only spin on cores that other stages need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -73,7 +84,10 @@ def main() -> None:
         # A terminal may lack an item's alphabet. Exports are bytes, and stay exact.
         sys.stdout.reconfigure(errors="replace")
     try:
-        app(prog_name="newsweave")
+        try:
+            app(prog_name="newsweave")
+        finally:
+            _flush()
     except (NewsweaveError, ModelError, OSError) as error:
         sys.exit(f"newsweave: {error}")
     finally:

@@ -3,70 +3,66 @@
 import sys
 import time
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from newsweave.cli import options
+from newsweave.cli.configuring import STORE, configured
 from newsweave.errors import InputError
+
+if TYPE_CHECKING:
+    from newsweave.settings import Settings
 
 Backup = Annotated[Path, Argument(metavar="FILE")]
 
 
-def backup(file: Backup, data: options.Data = None, database: options.Database = None) -> None:
+@configured("data", "database")
+def backup(settings: "Settings", file: Backup) -> None:
     """Save every desk and your trained models to one file, even while the service runs."""
-    given = dict(locals())
     from newsweave.keeping.backups import back_up
-    from newsweave.settings import Settings
 
-    manifest = back_up(Settings.load(given), file)
+    manifest = back_up(settings, file)
     print(f"saved the store as of {manifest.taken} to {file} ({file.stat().st_size / 1e6:,.1f} MB)")
 
 
+@configured("data", "database")
 def restore(
+    settings: "Settings",
     file: Backup,
-    data: options.Data = None,
-    database: options.Database = None,
     check: Annotated[bool, Option("--check", help="Only verify the file.")] = False,
 ) -> None:
     """Make a store from a backup, in a directory or database that has none."""
-    given = dict(locals())
     from newsweave.keeping import backups
-    from newsweave.settings import Settings
 
     if check:
         manifest = backups.check(file)
         print(f"{file} is a whole backup of a {manifest.database} store as of {manifest.taken}")
         return
-    manifest, place, models = backups.restore(Settings.load(given), file)
+    manifest, place, models = backups.restore(settings, file)
     print(f"restored the store as of {manifest.taken} to {place}")
     for model in models:
         print(f"restored {model}")
 
 
+@configured(*STORE)
 def expire(
+    settings: "Settings",
     retention_days: Annotated[
         int | None,
         Option("--days", metavar="N", help="Of news to keep. [default: `retention_days`]"),
     ] = None,
-    data: options.Data = None,
-    database: options.Database = None,
-    desk: options.Desk = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Only say what would go.")] = False,
     undelivered: Annotated[
         bool, Option("--undelivered", help="Also old updates that a webhook or Kafka has not had.")
     ] = False,
 ) -> None:
     """Remove a desk's old news for good, even while the service runs."""
-    given = dict(locals())
     from newsweave.keeping import expiring
     from newsweave.keeping.retention import Round
     from newsweave.records import timestamp
-    from newsweave.settings import Settings
     from newsweave.store import facts
     from newsweave.store.database import Store
 
-    settings = Settings.load(given)
     desk, days = settings.desk, settings.retention_days
     if days is None:
         raise InputError("say how many days of news to keep, with --days N")

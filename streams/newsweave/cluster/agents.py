@@ -1,7 +1,6 @@
 """Runs one stage as a Faust agent, in a consumer group of its own."""
 
 import asyncio
-import logging
 import tempfile
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -11,15 +10,13 @@ import faust
 
 from newsweave.cluster.consuming import FAUST_LOG, Consumer, Fetch
 from newsweave.cluster.topics import Topics, connection
-from newsweave.errors import BrokerError, PoolError, StoreError
+from newsweave.errors import BrokerError
+from newsweave.service.waiting import until_done
 from newsweave.settings import Settings
 
 DRAIN_SECONDS = 6
 LEAVE_SECONDS = 2
 """Together these are within the worker's deadline."""
-STORE_RETRY_SECONDS = 0.5
-
-log = logging.getLogger(__name__)
 
 Stage = Callable[[Consumer, Fetch], Awaitable[None]]
 P = ParamSpec("P")
@@ -104,12 +101,4 @@ class Agent:
 
 async def patiently(work: Callable[P, T], *arguments: P.args, **options: P.kwargs) -> T:
     """Do some work on the store in a thread, and again until the store is there for it."""
-    said = None
-    while True:
-        try:
-            return await asyncio.to_thread(work, *arguments, **options)
-        except StoreError as error:
-            if said != (said := str(error)):
-                awaited = "pool" if isinstance(error, PoolError) else "store"
-                log.warning("waiting for the %s: %s", awaited, error)
-            await asyncio.sleep(STORE_RETRY_SECONDS)
+    return await until_done(lambda: asyncio.to_thread(work, *arguments, **options))

@@ -11,7 +11,7 @@ from typing import Any
 from newsweave.api.context import Service
 from newsweave.api.server import listen, serve
 from newsweave.cluster import lag, letters
-from newsweave.cluster.agents import STORE_RETRY_SECONDS, Agent, Stage
+from newsweave.cluster.agents import Agent, Stage
 from newsweave.cluster.deadline import Deadline
 from newsweave.cluster.enrich import Enrich
 from newsweave.cluster.link import Link
@@ -22,7 +22,7 @@ from newsweave.cluster.summarise import Summarise
 from newsweave.cluster.taking import Taking
 from newsweave.cluster.topics import Topics, create_missing
 from newsweave.embedded import open_enricher, open_pipeline
-from newsweave.errors import BrokerError, InputError, RecordError, StoreError
+from newsweave.errors import BrokerError, InputError, RecordError
 from newsweave.inference.opening import open_chat
 from newsweave.monitoring import logs
 from newsweave.polling.lists import read_feed_list
@@ -31,6 +31,7 @@ from newsweave.reading.files import check_encoding
 from newsweave.records import Record
 from newsweave.service.chores import keep_doing, open_chores
 from newsweave.service.lifecycle import Part, supervise, together, until_stopped
+from newsweave.service.waiting import until_done
 from newsweave.settings import Settings
 from newsweave.signals import KINDS
 from newsweave.store.database import Store
@@ -141,13 +142,9 @@ class _Worker:
 
     async def _poll(self, outlet: Outlet) -> None:
         settings, submit = self._settings, partial(_submit, outlet)
-        while self._feeds:
-            poller = Poller(
-                self._feeds, self._store, settings.reading, submit, settings.poll_seconds
-            )
-            with suppress(StoreError):
-                await poller.run()
-            await asyncio.sleep(STORE_RETRY_SECONDS)
+        if self._feeds:
+            given = self._feeds, self._store, settings.reading, submit, settings.poll_seconds
+            await until_done(lambda: Poller(*given).run())
 
     async def _get_ready(self, service: Service, agents: Sequence[Agent]) -> None:
         while not all(agent.joined for agent in agents):

@@ -10,7 +10,7 @@ from typing import Any
 import orjson
 import qdrant_edge as edge
 
-from newsweave.errors import StoreError
+from newsweave.errors import OutageError, StoreError
 from newsweave.index.holdings import Holding, days_of
 from newsweave.index.protocol import Window, event_id, on_grid, point_id, points
 from newsweave.keys import key
@@ -22,6 +22,9 @@ from newsweave_models.arrays import Floats
 SEARCHES_A_CHECK = 10_000
 SPARE_POINTS = 5_000
 """The shard may have this many more than twice the points that are in use."""
+FREE_MEGABYTES = 32
+"""Edge maps sparse files, so a full disk would end the process with SIGBUS and no message. A new
+shard takes 7 MB at once, and a page of events about 5."""
 
 
 class EdgeIndex:
@@ -40,16 +43,18 @@ class EdgeIndex:
         self._watermarks: dict[str, int] = {}
         self._holdings = defaultdict[str, Holding](Holding)
         self._removed = self._unchecked = 0
-        shard = None
-        with suppress(Exception):
+        self._opened: edge.EdgeShard | None = None
+        self._is_inherited = False
+        with suppress(StoreError), self._failures():
             seal, watermarks, holdings, counts = orjson.loads(self._closed_at.read_bytes())
             if state and seal == self._seal(state):
-                shard, self._watermarks = edge.EdgeShard.load(str(directory / "shard")), watermarks
+                self._opened = edge.EdgeShard.load(str(directory / "shard"))
+                self._watermarks, self._is_inherited = watermarks, True
                 self._removed, self._unchecked = counts
                 for desk, searches, days in holdings:
                     self._holdings[desk] = Holding(searches, dict(days))
         with self._failures():
-            self._opened: edge.EdgeShard | None = self._empty_shard() if shard is None else shard
+            self._opened = self._shard
             self._closed_at.unlink(missing_ok=True)
 
     @property
@@ -60,8 +65,8 @@ class EdgeIndex:
         return self._opened
 
     def close(self, state: str | None) -> None:
-        """With no `state`, the next start finds an empty index."""
-        with self._failures():
+        """With no `state`, the next start finds an empty index. So it does if this fails."""
+        with suppress(StoreError), self._failures():
             self._shard.flush()
             self._shard.close()
             if state:
@@ -179,10 +184,19 @@ class EdgeIndex:
 
     @contextmanager
     def _failures(self) -> Iterator[None]:
+        failure = f"cannot use the index in {self._directory}"
+        if shutil.disk_usage(self._directory.parent).free < FREE_MEGABYTES * 1_000_000:
+            raise StoreError(f"{failure}: the disk is full. It needs {FREE_MEGABYTES} MB free.")
         try:
             yield
-        except Exception as error:  # Edge has no error type of its own.
-            raise StoreError(f"cannot use the index in {self._directory}: {error}") from error
+        except (KeyboardInterrupt, SystemExit):
+            raise
+        except BaseException as error:  # Edge has no error type, and a panic is no Exception.
+            # The shard is not trusted again. The next call starts one that lacks every day.
+            kind = OutageError if self._is_inherited else StoreError
+            self._opened, self._is_inherited, self._removed = None, False, 0
+            self._holdings.clear()
+            raise kind(f"{failure}: {error}") from None
 
 
 def _floats(vector: Floats) -> Any:

@@ -61,10 +61,11 @@ def _free_folder(store: Store) -> Iterator[Path]:
 
 @contextmanager
 def _kept(store: Store, folder: Path, dimensions: int) -> Iterator[EdgeIndex]:
-    index, state = EdgeIndex(folder, dimensions, facts.get(store, "index")), None
+    # From before it is loaded it matches no state, so files that crash Edge do so only once.
+    closed_at = facts.get(store, "index")
+    facts.put(store, "index", None)
+    index, state = EdgeIndex(folder, dimensions, closed_at), None
     try:
-        # While the index is open it matches no state, so a crash or a restored backup rebuilds it.
-        facts.put(store, "index", None)
         yield index
         with suppress(StoreError):
             facts.put(store, "index", state := uuid.uuid4().hex)

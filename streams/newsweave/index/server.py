@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from qdrant_client import QdrantClient
 from qdrant_client import models as qdrant
 
-from newsweave.errors import InputError, StoreError
+from newsweave.errors import InputError, OutageError, StoreError
 from newsweave.index.protocol import Window, event_id, on_grid, point_id, points
 from newsweave.keys import key
 from newsweave.linking.archive import Archive
@@ -22,6 +22,7 @@ _INDEXED = {
     "last": qdrant.PayloadSchemaType.FLOAT,
     "seq": qdrant.PayloadSchemaType.INTEGER,
 }
+_REFUSALS = (400, 401, 403)
 _EXACT = qdrant.SearchParams(exact=True)
 
 
@@ -143,7 +144,9 @@ def _failures() -> Iterator[None]:
         yield
     except Exception as error:  # The client's errors have no one base.
         cause = " ".join(str(error).split())[:300] or type(error).__name__
-        raise StoreError(f"cannot use the Qdrant server: {cause}") from error
+        # An answer such as 401 will be the same next time.
+        kind = StoreError if getattr(error, "status_code", 0) in _REFUSALS else OutageError
+        raise kind(f"cannot use the Qdrant server: {cause}") from error
 
 
 def _mark_id(desk: str) -> int:

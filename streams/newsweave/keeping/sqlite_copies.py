@@ -12,6 +12,7 @@ from newsweave.index.opening import disown_indexes
 from newsweave.keeping.archive import Manifest, Writer, extract, move
 from newsweave.settings import Settings
 from newsweave.store.database import FILE, Store
+from newsweave.store.sqlite import is_damage
 
 
 def copy_out(store: Store, archive: Writer, scratch: Path, taken: str) -> Manifest:
@@ -34,7 +35,7 @@ def _is_sound(database: sqlite3.Connection) -> bool:
     try:
         return database.execute("PRAGMA quick_check(1)").fetchall() == [("ok",)]
     except sqlite3.DatabaseError as error:
-        if error.sqlite_errorname.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+        if is_damage(error):
             return False
         raise StoreError(f"cannot check the copy of the store: {error}") from error
 

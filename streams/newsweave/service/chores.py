@@ -14,6 +14,7 @@ from newsweave.keeping.retention import Retention
 from newsweave.oracle.consulting import Oracle
 from newsweave.oracle.exhaustive import Exhaustive
 from newsweave.pipeline import Pipeline
+from newsweave.service.waiting import outlast
 from newsweave.settings import Settings
 from newsweave.stance.saved import restamp
 from newsweave.store import facts
@@ -73,7 +74,7 @@ def forgiving(chore: Chore) -> Chore:
 
     def step(desk: str) -> bool:
         try:
-            return chore(desk)
+            return outlast(chore, desk)
         except Exception as error:
             cause = str(error) if isinstance(error, NewsweaveError) else repr(error)
             log.warning("some work on the desk %r is left for the next run: %s", desk, cause)
@@ -121,6 +122,7 @@ async def _repeat(
     run = asyncio.get_running_loop().run_in_executor
     # When each desk may be tried again. One that always fails must not shut out the rest.
     failed: dict[str, float] = {}
+    said = None
     while True:
         rest, desk = IDLE_SECONDS, None
         try:
@@ -128,8 +130,10 @@ async def _repeat(
                 due = time.monotonic() >= failed.get(desk, 0)
                 if due and (not serves or await serves(desk)) and await run(threads, chore, desk):
                     rest = 0
-        except StoreError:
-            pass
+            said = None
+        except StoreError as error:
+            if said != (said := str(error)):
+                log.warning("background work is waiting: %s", error)
         except Exception:
             log.exception("a background step failed, and will be tried again")
             if desk is None:

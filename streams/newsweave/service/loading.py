@@ -9,6 +9,7 @@ from newsweave.pipeline import Counts
 from newsweave.records import Reject
 from newsweave.service.chores import finish, forgiving, open_chores
 from newsweave.service.preparing import Batch, Input
+from newsweave.service.waiting import outlast
 from newsweave.settings import Settings
 from newsweave.signals import KINDS, Take
 from newsweave.store import facts, rejects
@@ -21,7 +22,8 @@ def open_loader(
     kind: str, settings: Settings, store: Store, source: Input
 ) -> Iterator[Callable[[Batch], Counts]]:
     if kind in KINDS:
-        yield partial(_load_signals, KINDS[kind].open(settings, store), store, settings.desk)
+        take = KINDS[kind].open(settings, store)
+        yield partial(outlast, _load_signals, take, store, settings.desk)
         return
     with (
         open_pipeline(settings, store) as pipeline,
@@ -33,12 +35,12 @@ def open_loader(
         def load(batch: Batch) -> Counts:
             desks.update(one.desk for one in batch.records if not isinstance(one, Reject))
             enrich = pipeline.enrich.reusing(batch.ready if pipeline.enrich.is_static else ())
-            counts = pipeline.process(batch.records, settings.desk, enrich)
+            counts = outlast(pipeline.process, batch.records, settings.desk, enrich)
             source.keep_enriching(pipeline.enrich.is_static and counts.taken + counts.edited > 0)
             return counts
 
         yield load
-        finish(list(map(forgiving, chores)), desks.intersection(facts.desks(store)))
+        finish(list(map(forgiving, chores)), desks.intersection(outlast(facts.desks, store)))
 
 
 def _load_signals(take: Take, store: Store, desk: str, batch: Batch) -> Counts:

@@ -21,6 +21,7 @@ from newsweave.records import Record, Reject
 from newsweave.service.browser import open_browser
 from newsweave.service.chores import keep_doing, open_chores
 from newsweave.service.lifecycle import supervise, until_stopped
+from newsweave.service.waiting import until_done
 from newsweave.service.writer import Writer
 from newsweave.settings import Settings
 from newsweave.store.database import Store
@@ -45,13 +46,15 @@ def run(settings: Settings, files: Sequence[Path], *, browse: bool = False) -> N
         TimeOrder[Record](settings.data) as ordered,
     ):
         service = Service(settings, store, writer.submit, chat)
-        poller = Poller(feeds, store, settings.reading, writer.submit, settings.poll_seconds)
+        poller = partial(
+            Poller, feeds, store, settings.reading, writer.submit, settings.poll_seconds
+        )
 
         async def take_input() -> None:
             await _load(records, ordered, writer)
             service.loading = False
-            await asyncio.to_thread(service.searcher.prepare, settings.desk)
-            await poller.run()
+            await until_done(lambda: asyncio.to_thread(service.searcher.prepare, settings.desk))
+            await until_done(lambda: poller().run())
 
         service.loading = bool(files)
         webhooks = Webhooks(store, service.tails)
@@ -72,7 +75,7 @@ async def _load(
     every = batches(ordered)
     read = rejected = 0
     while batch := await asyncio.to_thread(next, every, None):
-        await writer.submit(batch)
+        await until_done(partial(writer.submit, batch))
         read += len(batch)
         rejected += sum(isinstance(record, Reject) for record in batch)
     if read:

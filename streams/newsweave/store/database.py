@@ -1,6 +1,7 @@
 """Opens the store, brings it to this version, and hands out transactions."""
 
-from contextlib import AbstractContextManager, ExitStack
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol, Self
 
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
     from newsweave.settings import Settings
 
 __all__ = ["FILE", "Store", "upgrade"]
+
+_VERSION = "SELECT version_num FROM alembic_version"
 
 Transaction = AbstractContextManager[sa.Connection]
 
@@ -112,9 +115,14 @@ class Store:
     def __exit__(self, *_: object) -> None:
         self._held.close()
 
-    def writing(self) -> Transaction:
+    @contextmanager
+    def writing(self) -> Iterator[sa.Connection]:
         """All writes inside are committed together or not at all. On SQLite, threads take turns."""
-        return self._database.writing()
+        with self._database.writing() as connection:
+            # Any command of a newer version migrates the store, even under a running service.
+            if connection.exec_driver_sql(_VERSION).scalar_one() > schema.REVISION:
+                raise StoreError(f"a newer Newsweave has migrated {self.place}. Upgrade this one.")
+            yield connection
 
     def statement(self) -> Transaction:
         """For one write. A server commits it unasked, so a process that pauses holds no row."""
@@ -159,7 +167,7 @@ class Store:
     def revision(self, connection: sa.Connection) -> str | None:
         if not sa.inspect(connection).has_table("alembic_version"):
             return None
-        found: str | None = connection.scalar(sa.text("SELECT version_num FROM alembic_version"))
+        found: str | None = connection.scalar(sa.text(_VERSION))
         if found is not None and found > schema.REVISION:
             raise InputError(
                 f"the store in {self.place} was written by a newer Newsweave. Upgrade."

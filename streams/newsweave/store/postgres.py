@@ -12,7 +12,7 @@ import sqlalchemy as sa
 from psycopg.conninfo import conninfo_to_dict
 from sqlalchemy import exc
 
-from newsweave.errors import InputError, NewsweaveError, RecordError, StoreError
+from newsweave.errors import InputError, NewsweaveError, OutageError, RecordError, StoreError
 from newsweave.keys import key
 from newsweave.store import schema
 
@@ -49,6 +49,7 @@ _LAST_WRITER_SECONDS = 1.0
 
 _WRITERS, _MIGRATION = key("lock", "writers"), key("lock", "migration")
 _BAD_DATA = ("22", "23", "54")
+_GONE = ("08", "57P")
 _OUT_OF_TRANSACTION_IDS = ("varsup.c", "multixact.c")
 """These report it in class 54, though no record is at fault."""
 
@@ -134,7 +135,11 @@ class Postgres:
             bad = isinstance(error, psycopg.DataError) or (error.sqlstate or "")[:2] in _BAD_DATA
             if bad and error.diag.source_file not in _OUT_OF_TRANSACTION_IDS:
                 return RecordError(f"the store refuses the record: {cause}")
-        return StoreError(f"cannot use the store in {self.place}: {cause}")
+        # A connection that is refused or lost has no SQLSTATE.
+        lost = isinstance(error, psycopg.OperationalError)
+        gone = lost and (getattr(error, "sqlstate", None) or _GONE[0]).startswith(_GONE)
+        kind = OutageError if gone else StoreError
+        return kind(f"cannot use the store in {self.place}: {cause}")
 
     def _engine(self, isolation: str, settings: dict[str, str]) -> sa.Engine:
         engine = sa.create_engine(

@@ -54,8 +54,10 @@ class Sqlite:
                 yield connection
         except (exc.DataError, exc.IntegrityError) as error:
             raise RecordError(f"the store refuses the record: {error.orig}") from error
-        except (exc.DatabaseError, exc.TimeoutError) as error:
+        except (exc.DatabaseError, exc.TimeoutError, sqlite3.DatabaseError) as error:
             cause = getattr(error, "orig", error)
+            if is_damage(cause):
+                cause = f"{cause}. It is damaged: move it away and run `newsweave restore FILE`."
             raise StoreError(f"cannot use the store in {self.place}: {cause}") from error
 
     @contextmanager
@@ -103,6 +105,10 @@ class Sqlite:
             ) from None
         except OSError as error:
             raise StoreError(f"cannot write to {directory}: {error.strerror}") from error
+
+
+def is_damage(error: object) -> bool:
+    return getattr(error, "sqlite_errorname", "").startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB"))
 
 
 def _engine(path: Path) -> sa.Engine:
