@@ -84,14 +84,14 @@ class Server:
     def port(self) -> int:
         return int(self.until(lambda: self.said('"url"'))[0]["url"].rpartition(":")[2])
 
-    def metric(self, name: str, label: str) -> Counter[str]:
+    def metric(self, name: str, label: str = "") -> Counter[str]:
         """The sum of its samples for each value of one label."""
         sums = Counter()
         text = asyncio.run(Client(self.port).ok("/metrics")).decode()
         for family in text_string_to_metric_families(text):
             for sample in family.samples:
                 if sample.name == name:
-                    sums[sample.labels[label]] += sample.value
+                    sums[sample.labels.get(label, "")] += sample.value
         return sums
 
 

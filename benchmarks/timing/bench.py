@@ -39,9 +39,13 @@ class Store:
         output = self.folder / "output"
         return commands.timed(*commands.NEWSWEAVE, *arguments, *self.where, output=output)
 
+    def printed(self) -> list[bytes]:
+        """The last command's lines."""
+        return (self.folder / "output").read_bytes().splitlines()
+
     def export(self, what: str, *options: str) -> list[dict]:
         self.run("export", what, *options)
-        return list(map(orjson.loads, (self.folder / "output").read_bytes().splitlines()))
+        return list(map(orjson.loads, self.printed()))
 
     def serve(self, *arguments: object) -> service.Server:
         log = self.folder / f"{len(list(self.folder.glob('*.log')))}.log"

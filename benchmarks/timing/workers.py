@@ -6,6 +6,7 @@ import threading
 import time
 import uuid
 from collections import defaultdict
+from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from itertools import islice
 from pathlib import Path
@@ -28,8 +29,9 @@ sys.path.append(str(Path(__file__).parents[2] / "deploy"))
 from servers import Kafka, Postgres
 
 ROLES = "enrich", "link", "summarise"
-TAKEOVER_SECONDS = 2
-"""For this long after the kill, items are still sent."""
+SERVING = *ROLES, "http"
+"""With `recommend`, a worker would be busy sending a feed to each reader who has clicked."""
+BRIEFLY = 2
 
 
 class Cluster:
@@ -65,15 +67,14 @@ class Cluster:
         output = self.store.folder / "output"
         return commands.timed(*commands.NEWSWEAVE, *arguments, *self._topics, output=output)
 
-    def start(self, *roles: str) -> None:
-        for role in roles:
-            worker = self.store.serve("worker", role, *self._topics)
-            self.workers.append(self._stack.enter_context(worker))
-        for worker in self.workers:
+    def start(self, *each_ones_roles: Sequence[str]) -> None:
+        new = [self.store.serve("worker", *roles, *self._topics) for roles in each_ones_roles]
+        self.workers += map(self._stack.enter_context, new)
+        for worker in new:
             worker.until(lambda worker=worker: worker.said("ready as"))
 
     def until(self, condition) -> None:
-        """Watches the linker that is alive."""
+        """Fails if the first living worker ends meanwhile."""
         next(each for each in self.workers if each.process.poll() is None).until(condition)
 
     def publish(self, given: Input, desk: str, starting: str | None = None) -> float:
@@ -82,7 +83,7 @@ class Cluster:
         self.command("publish", given.file, "--desk", desk)
         if starting:
             started = now()
-            self.start(starting)
+            self.start([starting])
         self.until(lambda: len(self.heard[desk]) == len(given))
         return now() - started
 
@@ -136,13 +137,17 @@ def kafka(bench: Bench) -> None:
                     )
             with trying("roles apart"), ExitStack() as stack:
                 cluster = Cluster(bench, broker, postgres, stack)
-                cluster.start(*ROLES)
+                cluster.start(*([role] for role in ROLES))
                 cluster.publish(bench.input("mind-small"), "warm-up")
                 for kind, given in typical.items():
                     seconds, bench.demands[kind] = _demand(cluster, given)
                     measured("One for each role", cluster, given, given.name, seconds)
         with ExitStack() as stack:
-            _features(bench, Cluster(bench, broker, postgres, stack))
+            cluster = Cluster(bench, broker, postgres, stack)
+            cluster.store.fill(bench, SMALL_STORE)
+            for measure in _routes, _delays, _signals:
+                with trying(measure.__name__):
+                    measure(bench, cluster)
 
 
 def _demand(cluster: Cluster, given: Input) -> tuple[float, Demand]:
@@ -166,21 +171,49 @@ def _demand(cluster: Cluster, given: Input) -> tuple[float, Demand]:
     return seconds, Demand(**each, events=events, memory=memory)
 
 
-def _features(bench: Bench, cluster: Cluster) -> None:
-    """What else a cluster does, against the same on SQLite and `run` where that has it."""
-    options, store = bench.options, cluster.store.fill(bench, SMALL_STORE)
+def _routes(bench: Bench, cluster: Cluster) -> None:
     with bench.small.serve("run") as server:
         embedded = asyncio.run(routes.each_route(server.port, bench.small))
-    cluster.start("all")
+    cluster.start(SERVING)
     [worker] = cluster.workers
-    cluster.until(lambda: cluster.heard["default"].keys() >= set(store.ids))
-
-    with table("cluster", "On a worker", "Time", "÷ the same on SQLite") as rows:
-        for name, (_, seconds) in asyncio.run(routes.each_route(worker.port, store)).items():
+    cluster.until(lambda: cluster.heard["default"].keys() >= set(cluster.store.ids))
+    with table("worker-routes", "Request to a worker", "Median", "÷ `run` on SQLite") as rows:
+        found = asyncio.run(routes.each_route(worker.port, cluster.store))
+        for name in filter(embedded.__contains__, found):
+            seconds = found[name][1]
             rows.append([name, duration(seconds), figure(seconds / embedded[name][1])])
-        cost = cluster.command("subscribe", "--to-end")
-        ratio = figure(cost.seconds / bench.small.run("export", "updates").seconds)
-        rows.append(["`subscribe --to-end`, against `export`", duration(cost.seconds), ratio])
+
+
+def _delays(bench: Bench, cluster: Cluster) -> None:
+    def delays(seconds: float) -> list[str]:
+        items = list(islice(cluster.store.arrivals, int(bench.options.rate * seconds)))
+        return live.spread(cluster.pace(items, bench.options.rate))
+
+    def last_lease(worker: Server) -> str:
+        return max((each["time"] for each in worker.said("linking partition")), default="")
+
+    with table("kafka-live", "From publishing to the update", *live.SPREAD) as rows:
+        cluster.start(SERVING)
+        # The desk may have a new linker, which has to load it.
+        delays(BRIEFLY)
+        rows.append(["With two workers", *delays(bench.options.seconds)])
+        max(cluster.workers, key=last_lease).process.kill()
+        rows.append(["Just after `kill -9` of the linker", *delays(BRIEFLY)])
+
+
+def _signals(bench: Bench, cluster: Cluster) -> None:
+    store, small = cluster.store, bench.small
+    with table("kafka-signals", "On Kafka", "Time", "Against, on SQLite", "Ratio") as rows:
+
+        def add(name: str, seconds: float, other: str, its: float) -> None:
+            rows.append([name, duration(seconds), other, figure(seconds / its)])
+
+        exported = small.run("export", "updates").seconds / len(small.printed())
+        subscribed = cluster.command("subscribe", "--to-end").seconds / len(store.printed())
+        add("`subscribe --to-end`, 1,000 updates", 1e3 * subscribed, "`export`", 1e3 * exported)
+
+        cluster.start(["recommend"])
+        worker = cluster.workers[-1]
         for kind in "queries", "clicks":
 
             def taken(kind: str = kind) -> float:
@@ -189,21 +222,11 @@ def _features(bench: Bench, cluster: Cluster) -> None:
             file, wanted, started = store.more(kind), taken() + store.signals, now()
             cluster.command("publish", file, "--as", kind)
             worker.until(lambda taken=taken, wanted=wanted: taken() >= wanted)
-            seconds = now() - started
-            ratio = figure(seconds / bench.small.costs[f"`ingest --as {kind}`"].seconds)
-            rows.append([f"`publish --as {kind}`, until taken", duration(seconds), ratio])
+            other = f"`ingest --as {kind}`"
+            name = f"`publish` of {store.signals:,} {kind}, until taken"
+            add(name, now() - started, other, small.costs[other].seconds)
 
-    def delays(seconds: float) -> list[str]:
-        items = list(islice(store.arrivals, int(options.rate * seconds)))
-        return live.spread(cluster.pace(items, options.rate))
-
-    def last_lease(worker: Server) -> str:
-        return max((each["time"] for each in worker.said("linking partition")), default="")
-
-    with table("kafka-live", "From publishing to the update", *live.SPREAD) as rows:
-        cluster.start("all")
-        # The groups settle, and the feeds of those clicks go out.
-        delays(TAKEOVER_SECONDS)
-        rows.append(["With two workers", *delays(options.seconds)])
-        max(cluster.workers, key=last_lease).process.kill()
-        rows.append(["Just after `kill -9` of the linker", *delays(TAKEOVER_SECONDS)])
+        before = worker.metric("newsweave_recommendations_total")[""]
+        time.sleep(BRIEFLY)
+        sent = worker.metric("newsweave_recommendations_total")[""] - before
+        rows.append(["Each feed sent to `recommendations`", duration(BRIEFLY / sent), "", ""])
