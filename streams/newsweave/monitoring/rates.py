@@ -8,12 +8,17 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from newsweave.store.database import Store
-from newsweave.store.schema import clicks, items, rejects
+from newsweave.store.outlines import START, Bins, binned
+from newsweave.store.schema import clicks, events, items, rejects
 
 WINDOW_SECONDS = 300
 _SHORTEST_SECONDS = 2
 _TABLES = (items, clicks, rejects)
 _HIGHEST = sa.select(*(sa.select(sa.func.max(each.c.number)).scalar_subquery() for each in _TABLES))
+_RECENT = sa.select(events.c.id).where(
+    events.c.desk == sa.bindparam("desk"), events.c.last >= START
+)
+_PUBLISHED = binned(items.c.published, items.c.event.in_(_RECENT))
 
 
 class Pace(NamedTuple):
@@ -21,6 +26,11 @@ class Pace(NamedTuple):
     """How long it was measured for."""
     a_minute: dict[str, float]
     """Of `items`, `clicks` and `rejects`."""
+
+
+def published(connection: sa.Connection, desk: str, bins: Bins) -> list[int]:
+    """How many of a desk's items were published in each bin."""
+    return bins.tally(connection, _PUBLISHED, desk=desk)
 
 
 class Rates:

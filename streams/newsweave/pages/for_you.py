@@ -53,8 +53,8 @@ def for_you_page(
     part: bool = False,
 ) -> Response:
     """A process's first feed loads the live items, so the page asks for that `part` later."""
-    secret = _secret(page.request) or secrets.token_hex(16)
-    reader = reader_of(secret)
+    given = _secret(page.request)
+    reader = reader_of(secret := given or secrets.token_hex(16))
     feed = page.service.feeds.page(page.desk, reader, cursor=cursor) if part else None
     with page.service.store.reading() as connection:
         read = mix.history(connection, page.desk, reader)
@@ -69,7 +69,9 @@ def for_you_page(
         subjects=Counter(item["category"] for item in read if item["category"]).most_common(),
     )
     reply.headers["cache-control"] = "no-store"
-    _keep(page, reply, secret)
+    # A refresh that was under way must not bring back a cookie that has just been deleted.
+    if part or not given:
+        _keep(page, reply, secret)
     return reply
 
 

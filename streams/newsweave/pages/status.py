@@ -5,8 +5,10 @@ from functools import partial
 
 from fastapi import Response
 
-from newsweave.pages import wording
+from newsweave.monitoring import rates
+from newsweave.pages import volumes, wording
 from newsweave.pages.page import Showing, page_router
+from newsweave.pages.volumes import DAY
 from newsweave.polling.poller import health
 from newsweave.store import spending
 from newsweave.store.views import Views
@@ -27,6 +29,8 @@ def status_page(page: Showing) -> Response:
     with service.store.reading() as connection:
         views = Views(connection, page.desk)
         spent = spending.last_hour(connection, int(time.time() // 60))
+        count = partial(rates.published, connection, page.desk)
+        chart = volumes.drawn("Items published", page.clock - DAY, page.clock, count, 48)
         # A reject can hold any part of any record.
         rejects = views.rejects(REJECTS_SHOWN, None, descending=True) if page.may("edit") else None
     budget = zip(("Calls", "Tokens"), spent, settings.llm_budget, strict=True)
@@ -34,6 +38,7 @@ def status_page(page: Showing) -> Response:
         "status.html",
         age=partial(wording.age, now=time.time()),
         pace=pace,
+        chart=chart,
         feeds=feeds,
         feeds_shown=FEEDS_SHOWN,
         rejects=rejects,

@@ -3,7 +3,7 @@
 import asyncio
 from datetime import UTC, datetime
 from functools import partial
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastapi import Query, Response
 
@@ -22,6 +22,7 @@ router = page_router()
 
 LISTS_A_PAGE = 20
 STORIES_A_PAGE = 10
+ITEMS_A_PAGE = 30
 
 
 @router.get("/watchlists")
@@ -43,6 +44,7 @@ def watchlist_page(
     page: Showing,
     name: str,
     days: Annotated[int | None, Query(ge=1, le=10_000)] = None,
+    show: Literal["mentions"] | None = None,
     cursor: paging.Cursor = None,
     part: bool = False,
 ) -> Response:
@@ -50,8 +52,12 @@ def watchlist_page(
     since = None if days is None else (page.clock // DAY - days + 1) * DAY
     with page.service.store.reading() as connection:
         saved, views = Watchlists(connection, page.desk), Views(connection, page.desk)
-        ranked = partial(views.ranked, watchlist=name)
-        stories, after = paging.page(ranked, STORIES_A_PAGE, cursor)
+        if show:
+            found, after = paging.page(partial(reports.newest, saved, name), ITEMS_A_PAGE, cursor)
+        else:
+            found, after = paging.page(
+                partial(views.ranked, watchlist=name), STORIES_A_PAGE, cursor
+            )
         first = None if since is None else datetime.fromtimestamp(since, UTC).date()
         return page.render(
             "watchlist.html",
@@ -59,7 +65,8 @@ def watchlist_page(
             days=days,
             chart=_chart(page, saved, name, since, CHART_BARS),
             outlets=reports.by_outlet(saved, name, first) if part else None,
-            stories=stories,
+            show=show,
+            found=found,
             cursor=cursor,
             after=after,
         )

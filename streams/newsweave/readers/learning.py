@@ -51,7 +51,7 @@ def _learn(connection: sa.Connection, desk: str, catalogue: Catalogue, batch: li
     shared = readers.admit(connection, desk, [click for click in batch if click.shared])
     own = [click for click in batch if not click.shared]
     gone = readers.deleted(connection, desk, {click.reader for click in own})
-    own = [click for click in own if click.reader not in gone]
+    own = [click for click in own if click.time > gone.get(click.reader, -1)]
     if not (fresh := shared + own):
         return 0
     ranker = catalogue.ranker(connection)

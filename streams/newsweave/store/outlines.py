@@ -7,20 +7,23 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from newsweave.store.lists import Place, page_of
-from newsweave.store.schema import SIDED, events, items
+from newsweave.store.schema import SIDED, events, items, stories
 from newsweave.store.statements import Row
 
 RECENT_EVENTS = 2000
 """How far back to look for new events. It bounds the work on a desk of unconfirmed posts."""
 
 _IN_STORY = items.c.event.in_(sa.select(events.c.id).where(events.c.story == sa.bindparam("story")))
-_START, _STEP = (sa.bindparam(name, type_=sa.BigInteger) for name in ("start", "step"))
-_BINS = (
-    sa.select(((items.c.published - _START) // _STEP).label("bin"))
-    .where(_IN_STORY, items.c.published >= _START)
-    .subquery()
-)
-_VOLUME = sa.select(_BINS.c.bin, sa.func.count()).group_by(_BINS.c.bin)
+START, _STEP = (sa.bindparam(name, type_=sa.BigInteger) for name in ("start", "step"))
+
+
+def binned(time: sa.Column[int], rows: sa.ColumnElement[bool]) -> sa.Executable:
+    """For `Bins.tally`: counts some rows by their time."""
+    bins = sa.select(((time - START) // _STEP).label("bin")).where(rows, time >= START).subquery()
+    return sa.select(bins.c.bin, sa.func.count()).group_by(bins.c.bin)
+
+
+_VOLUME = binned(items.c.published, _IN_STORY)
 
 
 class Bins(NamedTuple):
@@ -30,6 +33,11 @@ class Bins(NamedTuple):
     step: int
     number: int
 
+    def tally(self, connection: sa.Connection, query: sa.Executable, **given: object) -> list[int]:
+        given |= {"start": self.start, "step": self.step}
+        counts = dict(connection.execute(query, given).tuples().all())
+        return [counts.get(at, 0) for at in range(self.number)]
+
 
 class Outlines:
     def __init__(self, connection: sa.Connection, desk: str) -> None:
@@ -38,14 +46,28 @@ class Outlines:
 
     def volume(self, story: str, bins: Bins) -> list[int]:
         """How many of a story's items were published in each bin."""
-        given = {"story": story, "start": bins.start, "step": bins.step}
-        counts = dict(self._connection.execute(_VOLUME, given).tuples().all())
-        return [counts.get(at, 0) for at in range(bins.number)]
+        return bins.tally(self._connection, _VOLUME, story=story)
 
     def has_sides(self) -> bool:
         """Whether any report has a stance."""
         rated = sa.exists().where(items.c.desk == self._desk, SIDED)
         return bool(self._connection.scalar(sa.select(rated)))
+
+    def one_sided(self, among: int, limit: int) -> list[str]:
+        """The first of the top stories that the left or the right reports, but not both."""
+        top = (
+            sa.select(*stories.c["id", "rank"])
+            .where(stories.c.desk == self._desk, stories.c.live, stories.c.rank.is_not(None))
+            .order_by(stories.c.rank.desc())
+            .limit(among)
+            .subquery()
+        )
+        own = (events.c.story == top.c.id) & (items.c.event == events.c.id)
+        left, right = (
+            sa.exists().where(own, side, SIDED) for side in (items.c.stance < 0, items.c.stance > 0)
+        )
+        query = sa.select(top.c.id).where(left != right).order_by(top.c.rank.desc(), top.c.id)
+        return list(self._connection.scalars(query.limit(limit)))
 
     def recent_events(self, fewest_sources: int) -> Sequence[Row]:
         """Of those that last had an item, each one's id, story, start and sources."""

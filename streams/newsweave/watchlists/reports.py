@@ -10,7 +10,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from newsweave.store.lists import Place, page_of
-from newsweave.store.outlines import Bins
+from newsweave.store.outlines import Bins, binned
 from newsweave.store.schema import items, story_tags, tags
 from newsweave.store.views import View, Views
 from newsweave.topics.formats import csv_cell
@@ -25,6 +25,7 @@ _MENTIONS = sa.select(
     items.c.source,
     (items.c.reprint_of.is_not(None) | items.c.repost_of.is_not(None)).label("reprint"),
 )
+_OVER_TIME = binned(tags.c.published, tags.c.watchlist == sa.bindparam("key"))
 
 
 def overview(saved: Watchlists, name: str) -> View:
@@ -87,13 +88,7 @@ def earliest(saved: Watchlists, name: str) -> int | None:
 
 def over_time(saved: Watchlists, name: str, bins: Bins) -> list[int]:
     """How many items match in each bin."""
-    place = ((tags.c.published - bins.start) // bins.step).label("place")
-    query = sa.select(place, sa.func.count()).where(
-        tags.c.watchlist == saved.get(name).key,
-        tags.c.published.between(bins.start, bins.start + bins.number * bins.step - 1),
-    )
-    counts = dict(saved.connection.execute(query.group_by("place")).tuples().all())
-    return [counts.get(at, 0) for at in range(bins.number)]
+    return bins.tally(saved.connection, _OVER_TIME, key=saved.get(name).key)
 
 
 def _mentions(

@@ -1,7 +1,7 @@
 // Slow parts that load after their page, and buttons that call a route. See asking.html.
 
 import { api, notify } from "./api.js";
-import { refresh } from "./live.js";
+import { leave, refresh } from "./live.js";
 import { morph } from "./morph.js";
 
 const readings = new WeakMap();
@@ -58,7 +58,7 @@ async function call(button) {
   const { method, path, body, sure, then, done } = button.dataset;
   if (sure && !confirm(sure)) return;
   await api(method, path, body && JSON.parse(body));
-  if (then) return location.assign(then);
+  if (then) return leave(then);
   notify(done);
   const entry = button.closest("li");
   const neighbour = entry.nextElementSibling ?? entry.previousElementSibling;

@@ -29,6 +29,13 @@ async function fill(details) {
 }
 
 let refreshes = 0;
+let leaving = false;
+
+/** Goes to another page, even if a refresh has meanwhile found this one gone. */
+export function leave(url) {
+  leaving = true;
+  location.assign(url);
+}
 
 /** Reads the page again and shows what changed. `document` then gets the event `refreshed`. */
 export async function refresh() {
@@ -85,7 +92,7 @@ async function follow() {
         if (!paused) show("Live");
       } catch (error) {
         // The sign-in form, or word that this is gone, must replace what is shown.
-        if ([401, 404].includes(error.status)) return location.reload();
+        if ([401, 404].includes(error.status)) return leaving || location.reload();
         show("Offline");
       }
       last = Date.now();

@@ -6,8 +6,11 @@ import { attempt, showChange } from "./asking.js";
 async function start(fields) {
   const name = fields.name.trim().replace(/\s+/g, " ");
   const terms = fields.terms.split("\n").filter((term) => term.trim());
+  const path = `/watchlists/${encodeURIComponent(name)}`;
+  const taken = await api("GET", `/v1${path}`).catch(() => null);
+  if (taken?.name === name) throw new Error("There is already a watchlist with that name.");
   await api("POST", "/v1/watchlists", { name, terms, query: fields.query.trim() || null });
-  location.assign(address(`/watchlists/${encodeURIComponent(name)}`));
+  location.assign(address(path));
 }
 
 async function addTerm(form, term) {
