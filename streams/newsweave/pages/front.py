@@ -16,7 +16,7 @@ STORIES = 21
 BREAKING_HOURS = 6
 CONFIRMED = 2
 """Sources. What one alone says is not called breaking."""
-BLIND_AMONG = 80
+BLIND_AMONG = 100
 """Blind spots are looked for among this many top stories."""
 BESIDE = 5
 
@@ -61,8 +61,11 @@ def _blind_spots(views: Views, outlines: Outlines) -> list[View] | None:
     """The most one-sided first. None on a desk with no rated outlet."""
     if not outlines.has_sides():
         return None
-    blind = [story for story in views.front_page(BLIND_AMONG) if story["coverage"]["blind_spot"]]
-    blind.sort(
-        key=lambda story: -max(story["coverage"][side]["sources"] for side in ("left", "right"))
-    )
-    return blind[:BESIDE]
+    found = views.stories(outlines.one_sided(BLIND_AMONG, 4 * BESIDE)).values()
+    blind = [story for story in found if story["coverage"]["blind_spot"]]
+    return sorted(blind, key=_lopsided)[:BESIDE]
+
+
+def _lopsided(story: View) -> tuple[int, int, str]:
+    left, right = (story["coverage"][side]["sources"] for side in ("left", "right"))
+    return -abs(left - right), -story["sources"], story["id"]
