@@ -195,7 +195,8 @@ class Pipeline:
             return counts
 
         # 2. Enrich it, and set reprints aside.
-        with metrics.stage("enrich", len(admitted.items)):
+        # What an enrich worker has done is counted there.
+        with metrics.stage("enrich" if enrich is self.enrich else "unpack", len(admitted.items)):
             arrivals = enrich(list(admitted.items.values()))
             intake = take_in(items, arrivals, replaced, deleted)
             pins = PinnedItems(connection, desk)

@@ -108,7 +108,7 @@ class Cluster:
             )
 
     def producer(self, **options):
-        options |= {"bootstrap_servers": self.address, "max_request_size": 32_000_000}
+        options |= {"bootstrap_servers": self.address, "max_request_size": 100_000_000}
         return closing(KafkaProducer(**options))
 
     def send(self, *values, topic="articles", partition=0, headers=None, **options):

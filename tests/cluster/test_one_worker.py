@@ -205,3 +205,21 @@ def test_an_article_of_four_million_characters_is_stored_whole(solo, newsweave, 
     file.write_text(json.dumps({"id": "a", "title": "Long", "text": text}, ensure_ascii=False))
     newsweave("publish", file, "--desk", name, env=solo.env)
     assert solo.stored("a", desk=name)["a"]["text"] == text
+
+
+def test_a_compression_bomb_becomes_a_dead_letter_and_the_rest_go_on(solo, name):
+    [origin] = solo.send(bytes(70_000_000), topic="posts", partition=2, compression_type="zstd")
+    after = {"id": "after", "title": "Ferry service resumes", "desk": name}
+    solo.send(after, topic="posts", partition=2, compression_type="zstd")
+    assert "unpacks to over 64,000,000 bytes" in solo.letter(origin)["reason"]
+    assert solo.stored("after", desk=name)
+
+
+def test_an_item_is_counted_as_enriched_once(solo, name, eventually):
+    def passed(stage):
+        return solo.running.metric("newsweave_stage_records_total", stage=stage) or 0
+
+    enriched, linked = passed("enrich"), passed("link")
+    solo.send({"id": "a", "title": "Ferry service resumes", "desk": name})
+    eventually(lambda: passed("link") > linked)
+    assert passed("enrich") == enriched + 1

@@ -6,10 +6,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from newsweave.polling.parsers import Parsers
 from newsweave.polling.poller import Poller, health
 from newsweave.polling.web import Web
 from newsweave.reading.items import Reading
+from newsweave.reading.parsers import Parsers
 from newsweave.store.database import Store
 
 

@@ -9,8 +9,8 @@ import pytest
 
 from newsweave.errors import InputError, StoreError
 from newsweave.polling.feed import Feed
-from newsweave.polling.parsers import Parsers
 from newsweave.polling.poller import health
+from newsweave.reading.parsers import Parsers
 from newsweave.records import Reject
 from newsweave.store import feeds as saved
 from newsweave.store.database import Store

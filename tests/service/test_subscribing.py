@@ -1,4 +1,5 @@
 import json
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from xml.etree import ElementTree
 
@@ -164,3 +165,21 @@ def test_markup_in_an_item_stays_text_in_a_feed(api):
         assert "<AAPL.O>" in "".join(content.itertext())
         link = content.find("p/a")
         assert (link.attrib, link.text) == ({"href": stored["url"]}, stored["source"])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it changes another process's limits")
+def test_subscribers_cannot_take_all_of_the_servers_connections(start, eventually):
+    import resource
+
+    server = start()
+    resource.prlimit(server.process.pid, resource.RLIMIT_NOFILE, (200, 200))
+    streams = [server.connect("GET /v1/updates\n\r\n") for _ in range(100)]
+    api = server.client()
+    eventually(lambda: api.metric("newsweave_subscribers") == 100)
+    refused = api.get("/v1/updates")
+    assert (refused.status_code, refused.headers["retry-after"]) == (503, "30")
+
+    streams[0].close()
+    eventually(lambda: api.metric("newsweave_subscribers") == 99)
+    with api.subscribe() as up_to:
+        assert up_to(0) == []

@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager, nullcontext
 import uvicorn
 from fastapi import FastAPI
 
+from newsweave.api import connections
 from newsweave.api.app import create_app
 from newsweave.api.context import Service
 from newsweave.api.guard import is_loopback
@@ -29,6 +30,7 @@ def listen(settings: Settings) -> socket.socket:
             f"other machines could reach {host}, so it needs a token. Set NEWSWEAVE_READ_TOKEN, "
             "NEWSWEAVE_PUBLISH_TOKEN or NEWSWEAVE_EDIT_TOKEN, or leave out --host."
         )
+    connections.make_room()
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         listener = socket.create_server((host, port), family=family, backlog=2048)

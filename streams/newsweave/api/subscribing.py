@@ -10,6 +10,7 @@ from fastapi import APIRouter, Header, HTTPException, Query, Request, Response
 from fastapi.responses import StreamingResponse
 from pydantic import Field
 
+from newsweave.api import connections
 from newsweave.api.context import PRINTABLE, Desk, Serving, Watchlist
 from newsweave.api.tokens import needs
 from newsweave.subscriptions import atom, stream
@@ -53,6 +54,9 @@ async def updates(
     head, following = await asyncio.to_thread(start)
     if asked is not None and asked > head:
         raise HTTPException(409, f"the log of the desk {desk} ends at {head}, before {asked}")
+    if service.tails.subscribers >= (most := connections.most_subscribers()):
+        detail = f"this server has its limit of {most:,} subscribers"
+        raise HTTPException(503, detail, {"Retry-After": "30"})
     events = stream.events(service.tails, desk, head, asked, following, service.stop)
     return _Events(events, headers={"x-accel-buffering": "no"})
 

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from newsweave.errors import RecordError
-from newsweave.reading.identity import stated_id
+from newsweave.reading.identity import is_rounded, stated_id
 from newsweave.reading.items import Reading
 from newsweave.reading.mappings import read_mapping
 from newsweave.reading.tables import Columns
@@ -33,9 +33,13 @@ def read_labels(path: Path, reading: Reading) -> dict[str, Label]:
     )
 
 
-def _label(value: object) -> tuple[str, Label]:
-    fields = {name.lower(): cell for name, cell in value.items()} if isinstance(value, dict) else {}
+def _label(record: dict[str, object]) -> tuple[str, Label]:
+    fields = {name.lower(): cell for name, cell in record.items()}
     if not (id_ := stated_id(fields.get("id"))):
         raise RecordError("the label has no `id`")
-    cells = (fields.get(name) for name in Label._fields)
-    return id_, Label(*(None if cell in (None, "", "-") else str(cell) for cell in cells))
+    # As ids, so that the rows with "NA" are not one event, and 12.0 is 12.
+    cells = [stated_id(fields.get(name), name) for name in Label._fields]
+    for cell in id_, *cells:
+        if cell and "+" in cell and is_rounded(cell):
+            raise RecordError(f"{cell} was rounded; write ids and labels as text")
+    return id_, Label(*(None if cell == "-" else cell for cell in cells))

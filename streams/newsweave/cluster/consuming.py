@@ -13,8 +13,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition, errors
+from aiokafka.consumer import fetcher
 from aiokafka.coordinator.assignors.roundrobin import RoundRobinPartitionAssignor
+from aiokafka.record.memory_records import MemoryRecords
 from faust.transport.drivers import aiokafka as driver
+
+from newsweave.cluster.bombs import defused
 
 SESSION_SECONDS = 7
 """A worker that is silent this long is replaced. Brokers allow no less than 6 by default."""
@@ -31,6 +35,9 @@ BROKER_WAIT_SECONDS = 0.1
 log = logging.getLogger(__name__)
 FAUST_LOG = logging.getLogger("faust")
 """A subclass would report each start and stop under the name of its own module."""
+
+# All that aiokafka fetches passes through this name, and it has no hook for the purpose.
+fetcher.MemoryRecords = lambda fetched: MemoryRecords(defused(fetched))
 
 
 @dataclass(slots=True)

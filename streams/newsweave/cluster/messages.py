@@ -1,6 +1,5 @@
 """Records as the messages of the input topics, and back."""
 
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -14,12 +13,16 @@ from newsweave.reading.forms import ITEMS, Form, Origin
 from newsweave.reading.items import Reading
 from newsweave.reading.json_files import json_records
 from newsweave.reading.labels import MAX_LABEL_CHARS, label
+from newsweave.reading.limits import HARMLESS_BYTES
 from newsweave.reading.raw import Raw, storable
 from newsweave.reading.text import quoted
-from newsweave.records import AnyRecord, Deletion, Item, Signal, timestamp
+from newsweave.records import AnyRecord, Deletion, Item, Reject, Signal, timestamp
 from newsweave.signals import KIND_OF
 
 DESK_HEADER = "newsweave-desk"
+BOMB_HEADER = "newsweave-bomb"
+"""Marks the message that stands in for a batch which was not unpacked."""
+_BOMB = f"the batch that ends here is damaged, or unpacks to over {HARMLESS_BYTES:,} bytes"
 _PROSE = ("title", "text", "source", "language", "category", "subcategory")
 
 
@@ -51,17 +54,12 @@ def read(
     try:
         reading = _at_desk(reading, dict(headers).get(DESK_HEADER))
         if not value:
-            raise RecordError("the message has no value")
+            raise RecordError(_BOMB if BOMB_HEADER in dict(headers) else "the message has no value")
     except RecordError as error:
         yield replace(form.rejected(Raw({}, None, text), origin, error), desk=reading.desk)
         return
-    for raw in json_records(text):
-        try:
-            if isinstance(raw.value, RecordError):
-                raise raw.value
-            yield form.parse(raw.value, reading, int(time.time()), None)
-        except RecordError as error:
-            yield replace(form.rejected(raw, origin, error), desk=reading.desk)
+    for one in form.read(json_records(text), reading, origin):
+        yield replace(one, desk=reading.desk) if isinstance(one, Reject) else one
 
 
 def _decoded(value: bytes, encoding: str) -> str:

@@ -82,8 +82,6 @@ def _rows(
 
 
 def _row(value: object) -> Row:
-    if isinstance(value, RecordError):
-        raise value
     record = _NAMES.standard(an_object(value))
     query, title, text = (
         plain_line(_text(record.get(field), field)) for field in ("query", "title", "doc")

@@ -12,6 +12,8 @@ from collections.abc import Iterator
 from newsweave.errors import InputError
 from newsweave.polling.feed import Feed, feed_address
 from newsweave.reading.labels import label
+from newsweave.reading.parsers import shared_parsers
+from newsweave.reading.tables import csv_rows
 from newsweave.reading.text import without_controls
 
 _COMMENT = re.compile(r"<!--(?:(?!<!--|-->).)*+-->", re.DOTALL)
@@ -24,7 +26,7 @@ _ATTRIBUTE = re.compile(
 )
 # Only with its semicolon, so that `&copy=2` in an address survives.
 _ENTITY = re.compile(r"&(?:amp;)*(#\d{1,7}|#x[\da-f]{1,6}|amp|lt|gt|quot|apos);", re.IGNORECASE)
-_ADDRESS = re.compile(r"""(?:https?|feed):(?:(?![,;](?:https?|feed):)[^\s"<>])++""", re.IGNORECASE)
+_ADDRESS = re.compile(r"""(?:https?|feed):(?:(?![,;](?:https?|feed):)[^\s"<>“”])++""", re.I)
 _NO_SCHEME = re.compile(r"(?:[\w-]++\.)++[a-z]{2,}(?:[/?]\S*)?", re.IGNORECASE)
 _YES = frozenset({"true", "yes", "1"})
 _NO = frozenset({"false", "no", "0", ""})
@@ -36,13 +38,17 @@ def parse_list(data: bytes, name: str) -> list[Feed]:
     """What is not a feed is skipped with a warning. A list with no feed raises InputError."""
     from feedparser.encodings import convert_to_utf8
 
-    # It reads the byte order mark and the XML declaration, and puts a declaration in front.
-    text = convert_to_utf8({}, data, {}).decode(errors="replace").partition("?>")[2]
+    try:
+        # It reads the byte order mark and the XML declaration, and puts a declaration in front.
+        data = shared_parsers().call(convert_to_utf8, {}, data, {})
+    except InputError as error:
+        raise InputError(f"cannot read {name}: {error}") from None
+    text = data.decode(errors="replace").partition("?>")[2]
     if _OUTLINE.search(text):
         feeds = list(_outlines(text, name))
     elif re.match(r"\s*+(?:<(?!https?:)|\{)", text) or "\0" in text:
         raise InputError(
-            f"{name} is not a list of feeds: it has no OPML <outline>. "
+            f"{name} is not a list of feeds: it has no OPML <outline>, and is not UTF-8 text. "
             "A feed saved as a file is read without --feeds, and an archive must be unpacked."
         )
     else:
@@ -89,16 +95,36 @@ def _attributes(outline: str) -> dict[str, str]:
 
 
 def _lines(text: str, name: str) -> Iterator[Feed]:
-    for number, line in enumerate(text.splitlines(), 1):
-        line = without_controls(line).strip()
-        if line and not line.startswith("#"):
-            found = [address.rstrip(",;'") for address in _ADDRESS.findall(line)] or [line]
-            for url in map(_address, found):
-                if url:
-                    yield Feed(url)
-                else:
-                    # The line is not quoted, since it may be a mistyped URL with a password.
-                    log.warning("%s, line %d: skipped a line with no feed's URL", name, number)
+    numbered = enumerate((without_controls(line).strip() for line in text.splitlines()), 1)
+    lines = {number: line for number, line in numbered if line and not line.startswith("#")}
+    for number, cells in zip(lines, _cells(list(lines.values()), name), strict=True):
+        found = [_trimmed(address) for cell in cells for address in _ADDRESS.findall(cell)]
+        for url in map(_address, found or [lines[number]]):
+            if url:
+                yield Feed(url)
+            else:
+                # The line is not quoted, since it may be a mistyped URL with a password.
+                log.warning("%s, line %d: skipped a line with no feed's URL", name, number)
+
+
+def _cells(lines: list[str], name: str) -> list[list[str]]:
+    """An address may hold commas, so lines are cut only where they are plainly a table's rows."""
+    for sign in ",;|":
+        rows = [next(csv_rows([line], sign, strict=False)) for line in lines]
+        widths = {len(row) for row in rows if any(map(_ADDRESS.search, row))}
+        alike = [row for row in rows if len(row) in widths]
+        if len(widths) == 1 and widths != {1} and len(alike) > 1:
+            if not all(_ADDRESS.match(row[0]) for row in alike):
+                return rows
+            if not any(_ADDRESS.match(row[1]) or not row[1] for row in alike):
+                log.warning("%s: each URL has a %r in it. A table needs a header.", name, sign)
+    return [[line] for line in lines]
+
+
+def _trimmed(address: str) -> str:
+    """Without the punctuation of the sentence or Markdown link that it stands in."""
+    address = address.rstrip(",;'.")
+    return address if "(" in address else address.rstrip(")")
 
 
 def _address(text: str) -> str | None:

@@ -11,10 +11,10 @@ from httpx2 import URL, InvalidURL
 from newsweave.errors import InputError
 from newsweave.polling.extraction import article_text
 from newsweave.polling.feed import is_fetchable
-from newsweave.polling.parsers import Parsers
 from newsweave.polling.reach import FetchError, SiteDownError, site_of
 from newsweave.polling.robots import Robots
 from newsweave.polling.web import Wanted, Web
+from newsweave.reading.parsers import Parsers
 from newsweave.records import Item
 
 # News pages with their scripts inlined run to 2 or 3 MB.

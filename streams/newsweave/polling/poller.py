@@ -19,12 +19,12 @@ from newsweave.polling.delivery import Delivery, Submit, SubmitError
 from newsweave.polling.feed import Feed, bare, shown
 from newsweave.polling.lists import FEED, is_opml
 from newsweave.polling.pages import Pages
-from newsweave.polling.parsers import Parsers
 from newsweave.polling.reach import FetchError
 from newsweave.polling.state import Health, State, mark
 from newsweave.polling.web import Answer, Web
 from newsweave.reading.feeds import Provenance, read_feed
 from newsweave.reading.items import Reading
+from newsweave.reading.parsers import Parsers
 from newsweave.store import feeds as saved
 from newsweave.store.database import Store
 

@@ -47,7 +47,7 @@ def read_log(head: str, text: Iterator[str], columns: Columns) -> Iterator[Raw]:
 
 def _bare(line: str) -> str:
     line = line.strip()
-    return "" if line.startswith(_COMMENT) or not line.strip(",;|\x1a") else line
+    return "" if line.startswith(_COMMENT) or not line.strip(",;|- \x1a") else line
 
 
 def _unquoted(cell: str) -> str:

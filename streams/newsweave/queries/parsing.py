@@ -1,6 +1,7 @@
 """Turns one decoded record, from any transport, into a query. Nothing else of it is kept."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 
 import orjson
@@ -33,6 +34,9 @@ NAMES = Names(
     time="time",
 )
 _WHOLE = re.compile(r"(\d{1,3}(?:[,. \xa0\u202f'’]\d{3})+|\d{1,15})(?:[.,]00?)?")
+# R writes 100000 so.
+_EXPONENT = re.compile(r"\d(?:\.\d+)?[eE]\+?[01]?\d")
+_TOTALS = ("total", "totals", "grand total")
 
 
 def parse_query(
@@ -55,7 +59,7 @@ def _text(value: object) -> str:
     text = str(value) if type(value) in (str, int) else ""
     if not text.isprintable():
         text = storable(without_controls(" ".join(text.split())))
-    if not (text := " ".join(text.lower().split())):
+    if not (text := " ".join(unicodedata.normalize("NFC", text.lower()).split())):
         raise RecordError("the query has no `text`")
     if len(text) > MOST_CHARACTERS:
         raise RecordError(f"the query is longer than the limit of {MOST_CHARACTERS} characters")
@@ -65,6 +69,8 @@ def _text(value: object) -> str:
 def _count(value: object) -> int:
     if not (text := str(value).strip()):
         return 1
+    if _EXPONENT.fullmatch(text):
+        text = f"{float(text):.2f}"
     if not (match := _WHOLE.fullmatch(text)) or len(text) > 20:
         raise RecordError("`count` must be a whole number")
     # A report that rounds down still lists only what someone searched for.
@@ -83,10 +89,18 @@ def _own_fields(raw: object) -> str:
 
 
 def _running_totals(records: Iterator[Query | Reject]) -> Iterator[Query | Reject]:
-    """The store keeps the largest count of a text and time. So repeats in one file add up."""
+    """The store keeps the largest count of a text and time. So repeats in one file add up.
+
+    A report's row of totals is left out.
+    """
     totals: dict[int, int] = {}
+    rows = sum_ = 0
     for one in records:
         if isinstance(one, Query):
+            # Someone may have searched for "total", but hardly as often as for all else together.
+            if one.text in _TOTALS and one.count == sum_ > rows > 1:
+                continue
+            rows, sum_ = rows + 1, sum_ + one.count
             if len(totals) >= _MOST_TOTALS:
                 totals.clear()
             same = hash((one.desk, one.text, one.dated and one.time))

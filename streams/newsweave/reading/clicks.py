@@ -29,6 +29,10 @@ NAMES = Names(
     },
     time="time",
 )
+_YES = re.compile(r"[1-9]\d?|t(?:rue)?|y(?:es)?")
+_NO = re.compile(r"0|f(?:alse)?|no?")
+_BRACKETED = re.compile(r"\[(.*)\]|\{(.*)\}|c?\((.*)\)", re.DOTALL)
+_NUMPY_VALUE = re.compile(r"\bnp\.\w++\(([^()]*+)\)")
 _QUOTED = re.compile(r'"([^"]*)"|\'([^\']*)\'')
 _BETWEEN_ADDRESSES = re.compile(r"[\s|]+|[,;](?=\s|https?:)")
 _BETWEEN_IDS = re.compile(r"[\s|,;]+")
@@ -43,12 +47,14 @@ def parse_click(
         raise RecordError("the click has no `reader`")
     chosen, listed = record.get("clicked"), record.get("shown")
     if (item := record.get("item")) is not None:
-        # A log with a row an item has a flag in the place of the list.
+        # A log with a row an item has a flag or a count in the place of the list.
         flag = "1" if chosen is None else str(chosen).lower().removesuffix(".0")
-        if flag in ("1", "true", "yes"):
+        if _YES.fullmatch(flag):
             chosen = [item]
-        elif flag in ("0", "false", "no"):
+        elif _NO.fullmatch(flag):
             chosen, listed = None, listed or [item]
+        elif flag and chosen != item and not flag.startswith("["):
+            raise RecordError(f"`clicked` is {chosen!r:.40}; beside an `item`, it must be 1 or 0")
     clicked = _ids(chosen, "clicked", isinstance(raw, TableRow))
     shown = _ids(listed, "shown", isinstance(raw, TableRow))
     if not clicked and not shown:
@@ -92,6 +98,9 @@ def _ids(value: object, field: str, in_cell: bool) -> list[str]:
         raise RecordError(f"`{field}` must be a list of item ids")
     if isinstance(value, str) and (in_cell or value.startswith("[")):
         value = _split(value)
+        # PowerShell writes a list's type into a table, and NumPy leaves out a long list's middle.
+        if "..." in value or "System.Object[]" in value:
+            raise RecordError(f"`{field}` was saved without its items; join them with spaces")
     values = value if isinstance(value, list) else [value]
     if len(values) > MOST_SHOWN:
         raise RecordError(f"`{field}` has more than the limit of {MOST_SHOWN:,} items")
@@ -99,10 +108,11 @@ def _ids(value: object, field: str, in_cell: bool) -> list[str]:
 
 
 def _split(cell: str) -> list[str]:
-    """A list as JSON, Python or PostgreSQL print it, or ids with something between them."""
-    if cell[:1] + cell[-1:] in ("[]", "{}"):
-        cell = cell[1:-1]
-        if not _QUOTED.sub("", cell).strip(", "):
+    """A list as JSON, Python, R or PostgreSQL print it, or ids with something between them."""
+    if printed := _BRACKETED.fullmatch(cell):
+        cell = _NUMPY_VALUE.sub(r"\1", "".join(printed.groups("")))
+        # NumPy breaks a long list into lines.
+        if not _QUOTED.sub("", cell).strip(", \n"):
             return [double or single for double, single in _QUOTED.findall(cell)]
     between = _BETWEEN_ADDRESSES if "://" in cell else _BETWEEN_IDS
     return [part.strip('"') for part in between.split(cell)]

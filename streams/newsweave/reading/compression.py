@@ -23,6 +23,15 @@ _BOMB = (
     f"the file expands more than {MAX_EXPANSION} times, as a compression bomb does; "
     "if it is real, unpack it first"
 )
+_WORKBOOK = "this is a workbook or document; save it as CSV UTF-8"
+_WORKBOOK_MEMBERS = frozenset({"[Content_Types].xml", "mimetype", "Index/Document.iwa"})
+# Read as text, each of these would give records of nonsense, or blame the encoding.
+_NOT_TEXT = {
+    re.compile(rb"\xd0\xcf\x11\xe0|%PDF-\d"): _WORKBOOK,
+    re.compile(rb"\{\\rtf"): "this is rich text; save it as plain text",
+    re.compile(rb"PAR1\x15"): "this is Parquet; save it as CSV or JSON Lines",
+    re.compile(rb".{257}ustar(?:\0|  \0)", re.DOTALL): "this is a tar archive; unpack it first",
+}
 
 
 class Metered(io.RawIOBase):
@@ -40,7 +49,9 @@ class Metered(io.RawIOBase):
     def readinto(self, buffer: "WriteableBuffer") -> int:
         view = memoryview(buffer)
         size = min(len(view), _PACKED_READ_BYTES)
-        data, self._unread = self._unread[:size] or self.file.read1(size), self._unread[size:]
+        data, self._unread = self._unread[:size], self._unread[size:]
+        if not data or (len(data) < size and self.file.seekable()):
+            data += self.file.read1(size - len(data))
         view[: len(data)] = data
         self.add(len(data))
         return len(data)
@@ -105,8 +116,8 @@ def _zip_members(source: Metered) -> Iterator[tuple[str | None, Iterator[bytes]]
     except (zipfile.BadZipFile, NotImplementedError, OSError, ValueError) as error:
         raise InputError(f"the zip archive is damaged or cut off: {error}") from error
     with archive:
-        if "[Content_Types].xml" in archive.namelist() or "mimetype" in archive.namelist():
-            raise InputError("this is a workbook or document; save it as CSV UTF-8")
+        if not _WORKBOOK_MEMBERS.isdisjoint(archive.namelist()):
+            raise InputError(_WORKBOOK)
         # zipfile never gives more of a member than its stated size.
         if _is_bomb(sum(member.file_size for member in archive.infolist()), size):
             raise InputError(_BOMB)
@@ -122,10 +133,19 @@ def _chunks(stream: io.BufferedIOBase, damage: tuple[type[Exception], ...]) -> I
     try:
         with stream:
             # Unlike `read`, this hands over all that precedes the damage.
-            while chunk := stream.read1(CHUNK_BYTES):
+            chunk = stream.read1(CHUNK_BYTES)
+            _check_kind(chunk)
+            while chunk:
                 yield chunk
+                chunk = stream.read1(CHUNK_BYTES)
     except failures as error:
         raise InputError(f"the file is damaged or cut off: {error}") from error
+
+
+def _check_kind(start: bytes) -> None:
+    for magic, advice in _NOT_TEXT.items():
+        if magic.match(start):
+            raise InputError(advice)
 
 
 def _guarded(chunks: Iterator[bytes], source: Metered) -> Iterator[bytes]:

@@ -87,6 +87,27 @@ def read_feed(data: bytes, about: Provenance, reading: Reading, now: int) -> Con
 
 def feed_entries(data: bytes, reading: Reading, *, name: str) -> Iterator[Raw]:
     """The entries of a feed saved as a file. Raises InputError where the feed cannot go on."""
+    from newsweave.reading.parsers import shared_parsers
+
+    raws, damage = shared_parsers().call(_saved_until_damage, data, reading, name)
+    yield from raws
+    if damage:
+        raise damage
+
+
+def _saved_until_damage(
+    data: bytes, reading: Reading, name: str
+) -> tuple[list[Raw], InputError | None]:
+    raws = []
+    try:
+        for raw in _saved_entries(data, reading, name):
+            raws.append(raw)
+    except InputError as error:
+        return raws, error
+    return raws, None
+
+
+def _saved_entries(data: bytes, reading: Reading, name: str) -> Iterator[Raw]:
     parsed = _parse(data, None if reading.encoding == Reading().encoding else reading.encoding)
     feed = parsed.feed
     own = next(

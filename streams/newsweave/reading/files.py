@@ -1,13 +1,9 @@
 """Reads files of any supported format into items, deletions and rejects."""
 
 import io
-import pickle
 import sys
-import tempfile
-import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
-from dataclasses import replace
+from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
 from typing import cast
 
@@ -18,7 +14,6 @@ from newsweave.reading.forms import ITEMS, Form, R
 from newsweave.reading.items import Reading
 from newsweave.reading.raw import Raw, numbered_lines, storable
 from newsweave.reading.tables import Columns
-from newsweave.reading.times import AmbiguousDateError, DateOrder
 from newsweave.records import Record, Reject
 
 STANDARD_INPUT = Path("-")
@@ -110,7 +105,7 @@ def read_stream(
             if member:
                 origin["member"] = storable(member)
             raws = _until_damage(chunks, reading, member or name, form.columns)
-            yield from form.together(_parse_all(form, raws, reading, origin))
+            yield from form.together(form.read(raws, reading, origin))
     except InputError as error:
         yield form.rejected(Raw({}, None, ""), {kind: name}, error)
 
@@ -127,34 +122,3 @@ def _until_damage(
     except InputError as error:
         unit, number = list(place.items())[-1]
         yield Raw({unit: int(number) + 1}, RecordError(str(error)), "")
-
-
-def _parse_all(
-    form: Form[R], raws: Iterator[Raw], reading: Reading, origin: dict[str, str | int]
-) -> Iterator[R | Reject]:
-    """Records whose date is ambiguous wait on disk until the rest of the file has had its say."""
-    orders: set[DateOrder] = set()
-    waiting, count = None, 0
-    with ExitStack() as stack:
-        for raw in raws:
-            try:
-                if isinstance(raw.value, RecordError):
-                    raise raw.value
-                yield form.parse(raw.value, reading, int(time.time()), orders)
-            except AmbiguousDateError:
-                waiting = waiting or stack.enter_context(tempfile.TemporaryFile())
-                pickle.dump(raw, waiting)
-                count += 1
-            except RecordError as error:
-                yield form.rejected(raw, origin, error)
-        if waiting is None:
-            return
-        if len(orders) == 1:
-            reading = replace(reading, date_order=orders.pop())
-        waiting.seek(0)
-        for _ in range(count):
-            raw = pickle.load(waiting)
-            try:
-                yield form.parse(raw.value, reading, int(time.time()), None)
-            except RecordError as error:
-                yield form.rejected(raw, origin, error)

@@ -1,17 +1,22 @@
 """How one kind of record is read, whichever way it arrives."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+import pickle
+import time
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from tempfile import SpooledTemporaryFile
 from typing import Any, Generic, TypeVar
 
+from newsweave.errors import RecordError
 from newsweave.reading.items import Reading, parse_record
 from newsweave.reading.raw import Raw
 from newsweave.reading.tables import ITEM_COLUMNS, Columns
-from newsweave.reading.times import DateOrder
+from newsweave.reading.times import AmbiguousDateError, DateOrder
 from newsweave.records import Reject
 
 R = TypeVar("R", covariant=True)
 Origin = dict[str, str | int]
+_WAITING_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -26,6 +31,29 @@ class Form(Generic[R]):
     """What may be kept of a bad record, where that is not all of it."""
     together: Callable[[Iterator[Any]], Iterator[Any]] = iter
     """Sees the records of one file or body in turn."""
+
+    def read(self, raws: Iterable[Raw], reading: Reading, origin: Origin) -> Iterator[R | Reject]:
+        """Records whose date is ambiguous wait until the rest have had their say."""
+        orders: set[DateOrder] = set()
+        count = 0
+        with SpooledTemporaryFile(_WAITING_BYTES) as waiting:
+            for raw in raws:
+                try:
+                    yield self.parse(raw.value, reading, int(time.time()), orders)
+                except AmbiguousDateError:
+                    pickle.dump(raw, waiting)
+                    count += 1
+                except RecordError as error:
+                    yield self.rejected(raw, origin, error)
+            if count and len(orders) == 1:
+                reading = replace(reading, date_order=orders.pop())
+            waiting.seek(0)
+            for _ in range(count):
+                raw = pickle.load(waiting)
+                try:
+                    yield self.parse(raw.value, reading, int(time.time()), None)
+                except RecordError as error:
+                    yield self.rejected(raw, origin, error)
 
     def marks(self, value: object) -> Origin:
         """For the origin of a reject, by which it is sent again, or forgotten with its owner."""

@@ -11,7 +11,10 @@ from newsweave.reading.text import without_controls
 _DIGEST_BYTES = 12
 _ROUNDED = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d+|\d\.\d+[eE]\d+")
 _WHOLE = re.compile(r"\d+\.0")
-_ABSENT = frozenset({"", "null", "NULL", "None", "nan", "NaN", "NA", "N/A", "n/a", "#N/A"})
+NO_VALUE = frozenset({"NA", "<NA>", "NULL", "\\N", "NaN", "nan", "#N/A"})
+"""What R, pandas, databases and spreadsheets write in an empty cell."""
+# A spreadsheet takes an id that starts with a minus for a formula, and saves the error.
+_ABSENT = NO_VALUE | {"", "null", "None", "N/A", "n/a", "#NAME?", "#REF!", "#VALUE!", "#DIV/0!"}
 
 
 def digest(*parts: object) -> str:

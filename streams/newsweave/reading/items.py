@@ -7,9 +7,10 @@ from typing import Any
 from newsweave.errors import RecordError
 from newsweave.reading import tweets
 from newsweave.reading.fields import standard_fields
-from newsweave.reading.identity import digest, is_rounded, stated_id
+from newsweave.reading.identity import NO_VALUE, digest, is_rounded, stated_id
 from newsweave.reading.labels import label, language_tag, stated_kind, stated_stance
 from newsweave.reading.limits import check_size
+from newsweave.reading.tables import TableRow
 from newsweave.reading.text import plain_line, plain_text
 from newsweave.reading.times import AmbiguousDateError, DateOrder, parse_time
 from newsweave.reading.urls import web_address
@@ -44,6 +45,8 @@ def parse_record(
     A date such as 25/03/2014 adds its order to `orders_seen`, for settling others in its file.
     """
     raw = an_object(raw)
+    if isinstance(raw, TableRow) and not NO_VALUE.isdisjoint(raw.values()):
+        raw = {name: cell for name, cell in raw.items() if cell not in NO_VALUE}
     if tweets.may_be_tweet(raw):
         if deleted := stated_id(tweets.deleted_id(raw)):
             return Deletion(label(raw.get("desk")) or reading.desk, deleted)
@@ -108,11 +111,12 @@ def parse_record(
 
 
 def an_object(raw: object) -> dict[str, Any]:
-    if not isinstance(raw, dict):
-        raise RecordError(
-            f"a record must be an object, not {_JSON_TYPES.get(type(raw), 'a number')}"
-        )
-    return raw
+    """The record in a `Raw`'s value, which may be the error that decoding it raised."""
+    if isinstance(raw, dict):
+        return raw
+    if isinstance(raw, RecordError):
+        raise raw
+    raise RecordError(f"a record must be an object, not {_JSON_TYPES.get(type(raw), 'a number')}")
 
 
 def _prose(value: object, name: str) -> str:

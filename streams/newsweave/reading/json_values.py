@@ -34,6 +34,8 @@ def decode_json(text: str) -> object:
         raise RecordError("not valid JSON: a number has thousands of digits") from None
     if text.count("{") + text.count("[") > MAX_DEPTH:
         _check_depth(value)
+    if text.endswith(("}}", "\n}")) and _is_data_frame(value):
+        raise RecordError('this is a whole data frame; write it with to_json(orient="records")')
     return value
 
 
@@ -60,6 +62,13 @@ def unwrap(value: object) -> Iterator[object] | None:
             if not titled or any(isinstance(each, dict) and has_content(each) for each in inner):
                 return iter(inner)
     return None
+
+
+def _is_data_frame(value: object) -> bool:
+    """As pandas writes one by columns, which is its default, or by index."""
+    if not isinstance(value, dict) or set(map(type, value.values())) != {dict}:
+        return False
+    return "0" in value or all("0" in each for each in value.values())
 
 
 def _check_depth(value: object) -> None:

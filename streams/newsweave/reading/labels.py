@@ -21,10 +21,12 @@ _STANCES = {
     **dict.fromkeys(("lean right", "leans right", "right center", "center right"), 1),
     **dict.fromkeys(("right", "far right"), 2),
 }
-_NO_LABEL = frozenset({"", "n/a", "#n/a", "nan", "null", "none", "-"})
+_NO_LABEL = frozenset({"", "n/a", "#n/a", "nan", "null", "none", "-", "[]"})
 # Twitter's codes for posts with no words, or none that it could place.
 _NO_LANGUAGE = frozenset({"und", "zxx", "qam", "qct", "qht", "qme", "qst"})
 _WORD = re.compile(r"[a-z]+")
+# A list or an object that Python printed into a table's cell.
+_PRINTED = re.compile(r"""(?:\[|\{.*?['"]name['"]: ?)(['"])(.+?)\1(?:[, ].*)?[\]}]""")
 _ACCOUNTING_NEGATIVE = re.compile(r"^\((.*)\)$|^(.*)-$")
 
 
@@ -60,6 +62,8 @@ def stated_stance(value: object) -> int | None:
 @lru_cache(maxsize=4096)
 def _clean(text: str) -> str | None:
     name = plain_line(text)
+    while printed := _PRINTED.fullmatch(name):
+        name = printed[2].strip()
     # Normalising can make a name longer.
     return None if name.lower() in _NO_LABEL or len(name) > MAX_LABEL_CHARS else name
 

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from newsweave.errors import InputError, RecordError
 from newsweave.reading.files import read_rows
-from newsweave.reading.items import Reading
+from newsweave.reading.items import Reading, an_object
 from newsweave.reading.tables import Columns
 
 T = TypeVar("T")
@@ -16,16 +16,14 @@ def read_mapping(
     path: Path,
     reading: Reading,
     columns: Columns,
-    entry: Callable[[object], tuple[str, T]],
+    entry: Callable[[dict[str, object]], tuple[str, T]],
     conflict: str,
 ) -> dict[str, T]:
     """`conflict` is the message for a name with two values, with `{}` for the name."""
     found: dict[str, T] = {}
     for raw in read_rows(path, reading, columns):
         try:
-            if isinstance(raw.value, RecordError):
-                raise raw.value
-            name, value = entry(raw.value)
+            name, value = entry(an_object(raw.value))
             if found.setdefault(name, value) != value:
                 raise RecordError(conflict.format(name))
         except RecordError as error:

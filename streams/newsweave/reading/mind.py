@@ -19,6 +19,7 @@ from newsweave.reading.times import parse_time
 T = TypeVar("T")
 
 _MIND_TIME = re.compile(r"\d+/\d+/\d+ \d+:\d+:\d+ [AP]M")
+_QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
 _NEWS_COLUMNS = "id, category, subcategory and title"
 _BEHAVIOUR_COLUMNS = "id, reader, time, history and candidates"
 
@@ -65,13 +66,16 @@ def read_impressions(paths: Sequence[Path], reading: Reading) -> list[Impression
 
 
 def _rows(path: Path, reading: Reading, parse: Callable[[list[str]], T], what: str) -> Iterator[T]:
-    found = False
+    found, first = False, 0
     for number, line in read_lines(path, reading):
-        # A title may open a quote and never close it, so quotes count only if the id has them.
-        cells = [cell.strip() for cell in line.split("\t")]
-        if line.startswith('"'):
-            cells = [cell.removeprefix('"').removesuffix('"').replace('""', '"') for cell in cells]
-        if not any(cells) or (not found and _is_header(cells)):
+        cells = [cell.strip() for cell in line.split("\t")[first:]]
+        if '"' in line:
+            cells = [_unquoted(cell, line.startswith('"')) for cell in cells]
+        if not any(cells):
+            continue
+        if not found and _is_header(cells):
+            # pandas puts its row numbers first, in a column with no name.
+            first += not cells[0]
             continue
         try:
             check_text(line)
@@ -83,13 +87,20 @@ def _rows(path: Path, reading: Reading, parse: Callable[[list[str]], T], what: s
         raise InputError(f"{path} has no {what}")
 
 
+def _unquoted(cell: str, all_quoted: bool) -> str:
+    """MIND quotes nothing, so a title's own quotes stay, unless a CSV writer has doubled them."""
+    quoted = (all_quoted or '""' in cell) and _QUOTED.fullmatch(cell)
+    return quoted[1].replace('""', '"') if quoted else cell
+
+
 def _is_header(cells: list[str]) -> bool:
-    names = {cell.lower() for cell in cells[1:5]}
-    return {"category", "title"} <= names or {"time", "history"} <= names
+    names = {cell.lower() for cell in cells[1:6]}
+    named = {"category", "title"} <= names or {"time", "history"} <= names
+    return named or "0 1 2 3" in " ".join(cells[:5])
 
 
 def _article(cells: list[str]) -> Article:
-    if len(cells) < 4 or not cells[0]:
+    if len(cells) < 4 or not cells[0] or not any(cells[1:]):
         raise RecordError(f"a line of news has {_NEWS_COLUMNS}, separated by tabs")
     if _MIND_TIME.fullmatch(cells[2]):
         raise RecordError("these are behaviours, not news; name the file of news first")

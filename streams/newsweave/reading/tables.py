@@ -1,6 +1,7 @@
 """Reads CSV and TSV as spreadsheets and scripts write them."""
 
 import csv
+import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
@@ -12,6 +13,8 @@ from newsweave.reading.raw import Raw, check_text, numbered_lines
 
 # Tab is first so that it wins a tie: in a table of one column, commas are only text.
 _SEPARATORS = "\t,;|"
+# The line under the header that Markdown and psql print, or the end of a code block.
+_RULE = re.compile(r"[ |:]*+---[-+|: ]*+|```")
 
 
 class Header(NamedTuple):
@@ -46,10 +49,11 @@ def find_header(lines: Iterable[str], columns: Columns) -> Header | None:
     """
     best, top = None, (0, False)
     for number, line in enumerate(lines, 1):
-        if line.startswith("{"):
+        # Names are compared without their punctuation, so UTF-16 read as UTF-8 would pass.
+        if line.startswith("{") or "\0" in line:
             continue
         for separator in _SEPARATORS:
-            names = [name.strip() for name in next(_reader([line], separator, strict=False), [])]
+            names = [name.strip() for name in next(csv_rows([line], separator, strict=False), [])]
             if (score := columns.rate(names)) > top:
                 best, top = Header(number, separator, names), score
     return best if top[1] else None
@@ -67,7 +71,7 @@ def read_table(chunks: Iterator[str], header: Header) -> Iterator[Raw]:
             if cells is None:
                 raise RecordError("a quote in the row is not closed, or is not doubled")
             cells = [cell.strip() for cell in cells]
-            if not any(cells) or cells == header.names:
+            if not any(cells) or cells == header.names or _RULE.fullmatch(text):
                 continue
             if any(cells[width:]):
                 raise RecordError(
@@ -104,7 +108,7 @@ def _rows(
     while True:
         row.clear()
         try:
-            cells = next(_reader(row_lines(), header.separator, strict=True), None)
+            cells = next(csv_rows(row_lines(), header.separator, strict=True), None)
             if cells is None:
                 return
             if len(row) > 1 and _are_whole_rows(row, header):
@@ -124,7 +128,7 @@ def _are_whole_rows(lines: list[tuple[int, str]], header: Header) -> bool:
     return tabs > 0 and all(line.count("\t") == tabs for _, line in lines)
 
 
-def _reader(lines: Iterable[str], separator: str, *, strict: bool) -> Iterator[list[str]]:
+def csv_rows(lines: Iterable[str], separator: str, *, strict: bool) -> Iterator[list[str]]:
     # The limit is global, and its default of 131,072 is shorter than a long article.
     csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_CHARS))
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)

@@ -37,6 +37,8 @@ _LARGEST_EPOCH_SECONDS = 10**11
 _NUMBER = re.compile(r"-?[0-9]+(?:\.[0-9]+)?|[1-9]\.[0-9]{7,}[eE]\+?[01]?[0-9]")
 _COMPACT = re.compile(r"((?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d)(\d{4}|\d{6})?")
 _YEAR_LAST = re.compile(r"(?<![\d:./-])(\d\d?)([/.-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?![\d:])")
+# Windows PowerShell and .NET write milliseconds in UTC, whatever offset follows.
+_DOT_NET = re.compile(r"/Date\((\d+)(?:[+-]\d{4})?\)/")
 # dateutil reads GMT+2 as POSIX does, two hours west. People and JavaScript mean east.
 _NAMED_OFFSET = re.compile(r"(?:GMT|UTC) ?(?=[+-]\d)|\([A-Za-z ]+ Time\)$")
 # Two defaults that differ in every part of the date show which parts a value left out.
@@ -84,6 +86,8 @@ def _moment(
         return None
     if _NUMBER.fullmatch(text):
         return _from_number(text)
+    if count := _DOT_NET.fullmatch(text):
+        return datetime.fromtimestamp(int(count[1]) // 1000, UTC)
     if date := _YEAR_LAST.search(text):
         text = text.replace(date[0], _month_first(date, order, seen))
     return _from_words(text, zone)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from newsweave.errors import InputError, RecordError
 from newsweave.reading.fields import bare_name
+from newsweave.reading.items import an_object
 from newsweave.reading.labels import label, stated_stance
 from newsweave.reading.raw import Raw
 from newsweave.reading.tables import Columns
@@ -50,7 +51,7 @@ def read_ratings(rows: Iterable[Raw]) -> Table:
     table = Table([], [])
     for raw in rows:
         try:
-            table.ratings.extend(_ratings(raw.value))
+            table.ratings.extend(_ratings(an_object(raw.value)))
         except RecordError as error:
             table.rejects.append((raw.place, str(error)))
         if len(table.ratings) + len(table.rejects) > MOST_RATINGS:
@@ -61,11 +62,7 @@ def read_ratings(rows: Iterable[Raw]) -> Table:
     return table
 
 
-def _ratings(row: object) -> list[Rating]:
-    if isinstance(row, RecordError):
-        raise row
-    if not isinstance(row, dict):
-        raise RecordError("a rating must be an object")
+def _ratings(row: Mapping[str, object]) -> list[Rating]:
     cells = {bare_name(heading): cell for heading, cell in row.items()}
     if not _rate(list(row))[1]:
         raise RecordError(f"a rating needs {COLUMNS.needed}")

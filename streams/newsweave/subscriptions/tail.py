@@ -115,6 +115,10 @@ class Tails:
         self._open: dict[str, tuple[Tail, asyncio.Task[None]]] = {}
         self._users: Counter[str] = Counter()
 
+    @property
+    def subscribers(self) -> int:
+        return self._users.total()
+
     @contextmanager
     def of(self, desk: str) -> Iterator[Tail]:
         if desk not in self._open:

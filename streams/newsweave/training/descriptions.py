@@ -43,8 +43,8 @@ def read(path: Path, reading: Reading) -> dict[str, str]:
     return read_mapping(path, reading, _COLUMNS, _entry, "{!r} was described differently before")
 
 
-def _entry(value: object) -> tuple[str, str]:
-    cells = {bare_name(name): c for name, c in value.items()} if isinstance(value, dict) else {}
+def _entry(record: Mapping[str, object]) -> tuple[str, str]:
+    cells = {bare_name(name): cell for name, cell in record.items()}
     name = next(filter(None, (label(cells.get(each)) for each in _NAMES)), None)
     description = cells.get("description") or ""
     if not (name and "description" in cells and isinstance(description, str)):

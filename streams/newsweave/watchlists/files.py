@@ -48,7 +48,8 @@ def _is_a_row(header: Header, above: list[str]) -> bool:
 
 def _is_a_table(lines: list[str]) -> bool:
     """Read as terms, its rows would match nothing, and nobody would know."""
-    return len(lines) > 1 and any(all(sign in line for line in lines) for sign in ",;|")
+    fewest = 1 if len(lines) > 1 else 2
+    return bool(lines) and any(all(x.count(sign) >= fewest for x in lines) for sign in ",;|")
 
 
 def _cells(lines: list[str]) -> Iterator[Raw]:
@@ -62,7 +63,8 @@ def _cells(lines: list[str]) -> Iterator[Raw]:
     elif "".join(lines[:HEAD_LINES]).lstrip().startswith(("{", '["', "[{")) or "[" in lines[:1]:
         yield Raw({"line": 1}, RecordError("this is JSON; give one term a line"))
     elif _is_a_table([line.partition("\t")[0] for line in lines if line.strip()]):
-        yield Raw({"line": 1}, RecordError("this looks like a table; head one column `term`"))
+        advice = "this looks like a table; head one column `term`, or give one term a line"
+        yield Raw({"line": 1}, RecordError(advice))
     else:
         for number, line in enumerate(lines, 1):
             yield Raw({"line": number}, line.strip().partition("\t")[0], line)

@@ -1,12 +1,19 @@
 """Sends a message through Apprise. No part of a URL goes into an error or a log."""
 
 import logging
-from collections.abc import Collection
+import time
+from collections.abc import Collection, Iterator
+from contextvars import ContextVar
+from functools import cache
+from importlib import import_module
 from typing import Any
 
 from newsweave.errors import InputError
 
 TIME_LIMIT = 20
+REPLY_BYTES = 4_000_000
+"""The longest real replies are lists of a workspace's rooms or users."""
+_DEADLINE: ContextVar[float | None] = ContextVar("deadline", default=None)
 
 # Apprise can also run programs, read files, and speak to any port in a dozen protocols. A caller
 # over HTTP gets what a webhook gets: a POST with no headers of the caller's, and no redirects.
@@ -57,7 +64,30 @@ class Service:
 
     def send(self, title: str, body: str) -> bool:
         """Whether it was taken. Declared as text, it is escaped for services that read markup."""
-        return bool(self._apprise.notify(body, title, body_format="text"))
+        _bound_replies()
+        earlier = _DEADLINE.set(time.monotonic() + TIME_LIMIT)
+        try:
+            return bool(self._apprise.notify(body, title, body_format="text"))
+        finally:
+            _DEADLINE.reset(earlier)
+
+
+@cache
+def _bound_replies() -> None:
+    """Each of Apprise's services calls `requests` itself, and reads the reply to its end."""
+    response: Any = import_module("requests").Response
+    whole = response.iter_content
+
+    def start(reply: Any, *arguments: Any, **options: Any) -> Iterator[bytes]:
+        size, deadline = 0, _DEADLINE.get()
+        for chunk in whole(reply, *arguments, **options):
+            yield chunk
+            size += len(chunk)
+            if deadline and (size > REPLY_BYTES or time.monotonic() > deadline):
+                reply.close()
+                return
+
+    response.iter_content = start
 
 
 def _is(parts: dict[str, Any], *schemes: str) -> bool:

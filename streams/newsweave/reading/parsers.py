@@ -4,7 +4,7 @@ A thread would not do: some markup keeps feedparser in one regular expression fo
 holds the interpreter's lock. A process pool cannot stop one call and keep the others.
 """
 
-import asyncio
+import atexit
 import faulthandler
 import pickle
 import subprocess
@@ -12,8 +12,9 @@ import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import cache
 from threading import Lock
-from typing import IO, Any, TypeVar, cast
+from typing import IO, TypeVar, cast
 
 from newsweave.errors import InputError
 
@@ -36,9 +37,9 @@ class Parsers:
         self._closed = False
 
     async def run(self, parse: Callable[..., _T], *arguments: object) -> _T:
-        """Raises InputError if `parse` fails or runs out of time."""
-        job = self._threads.submit(self._call, (parse, arguments, self._seconds))
-        return cast(_T, await asyncio.wrap_future(job))
+        from asyncio import wrap_future
+
+        return await wrap_future(self._threads.submit(self.call, parse, *arguments))
 
     def close(self) -> None:
         with self._lock:
@@ -49,14 +50,15 @@ class Parsers:
         while self._idle:
             _end(self._idle.pop())
 
-    def _call(self, job: object) -> Any:
+    def call(self, parse: Callable[..., _T], *arguments: object) -> _T:
+        """Raises InputError if `parse` fails or runs out of time."""
         with self._lock:
             if self._closed:
-                return None
+                raise InputError("parsing was stopped")
             worker = self._idle.pop() if self._idle else _start()
             self._busy.add(worker)
         try:
-            _send(job, cast(IO[bytes], worker.stdin))
+            _send((parse, arguments, self._seconds), cast(IO[bytes], worker.stdin))
             result, failure = pickle.load(cast(IO[bytes], worker.stdout))
         except (OSError, EOFError, pickle.UnpicklingError):
             _end(worker)
@@ -68,7 +70,15 @@ class Parsers:
                 self._busy.remove(worker)
         if failure:
             raise InputError(f"parsing failed with {failure}")
-        return result
+        return cast(_T, result)
+
+
+@cache
+def shared_parsers() -> Parsers:
+    """For files. Its process is started by the first, and serves the rest."""
+    parsers = Parsers()
+    atexit.register(parsers.close)
+    return parsers
 
 
 def _start() -> _Worker:
