@@ -76,6 +76,17 @@ def test_a_separate_summariser_revises_what_the_linker_left(split, name, eventua
     replay(updates).check(*(split.export(what, name) for what in ("items", "events", "stories")))
 
 
+def test_a_linker_respects_a_correction_that_another_worker_made(split, name, replay):
+    grow(split, name)
+    asked = {"params": {"desk": name}, "json": {"into": None}}
+    place = split.api.post("/v1/items/toll/move", **asked).raise_for_status().json()
+    split.send(TOLL | {"desk": name, "id": "more", "text": "Some 40 are missing."})
+    items = split.stored("more", desk=name)
+    assert [items[id_]["event"] for id_ in ("first", "toll")] == [place["left"], place["event"]]
+    assert items["more"]["event"] in (place["left"], place["event"])
+    assert replay(split.relayed(name)).event_of["toll"] == place["event"]
+
+
 def test_the_linker_keeps_current_a_topic_that_another_worker_followed(split, name, eventually):
     topic = split.api.post("/v1/topics", params={"desk": name}, json={"keywords": ["Valdora"]})
     grow(split, name)
