@@ -37,11 +37,37 @@ def open_site(tmp_path_factory):
 @pytest.fixture(scope="session")
 def locked_site(tmp_path_factory):
     settings = {f"{right}_token": token for right, token in TOKENS.items()}
+    settings["allowed_origins"] = "https://app.example"
     with ExitStack() as stack:
         server = Server(stack, tmp_path_factory.mktemp("locked-pages"), **settings)
         server.tokens = TOKENS
         yield server
         assert server.errors() == []
+
+
+@pytest.fixture
+def reader(open_site):
+    """A client of an empty desk, for tests that need no browser."""
+    return open_site.client(f"desk {next(_desks)}")
+
+
+@pytest.fixture
+def report():
+    """`report(subject, source, time)` makes an item. Those of one subject and time link."""
+    numbers = count(100)
+    titles = {
+        "fire": "Firefighters battle blaze at Port Selwick container terminal",
+        "vote": "Eskdene council votes to remove mayor Tarn after audit",
+        "cheese": "Fennick Dairy recalls soft cheese over listeria",
+    }
+
+    def report(subject, source, published="2014-03-10T08:00Z", **more):
+        number = next(numbers)
+        word = "".join("bcdfghjklm"[int(digit)] + "a" for digit in str(number))
+        item = {"id": f"r{number}", "title": f"{titles[subject]}, says {word}", "source": source}
+        return item | {"published": published, "url": f"https://news.example/{number}"} | more
+
+    return report
 
 
 class Visitor:

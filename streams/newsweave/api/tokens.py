@@ -36,6 +36,19 @@ def session(token: str, expires: object) -> str:
     return f"{expires}.{digest(token.encode(), f'session {expires}'.encode(), 'sha256').hex()}"
 
 
+def start_session(request: Request, reply: Response, token: str) -> None:
+    reply.set_cookie(
+        COOKIE,
+        session(token, int(time.time()) + SESSION_SECONDS),
+        max_age=SESSION_SECONDS,
+        httponly=True,
+        # A link in a mail or a chat must open its story, and no GET changes the news.
+        samesite="lax",
+        # Behind a proxy for TLS, the server may not know the scheme, but a form's origin has it.
+        secure=request.headers.get("origin", str(request.url)).startswith("https:"),
+    )
+
+
 def session_rights(request: Request, settings: Settings) -> set[str]:
     given = request.cookies.get(COOKIE, "")
     expires = given.partition(".")[0]

@@ -9,7 +9,7 @@ from fastapi import APIRouter, Depends, Request
 from fastapi.responses import HTMLResponse
 
 from newsweave.api.context import Desk, Service, Serving
-from newsweave.api.tokens import Right, needs
+from newsweave.api.tokens import Right, needs, rights_of, session_rights, start_session
 from newsweave.pages import wording
 from newsweave.pages.rendering import TEMPLATES
 from newsweave.store.views import Views
@@ -69,11 +69,15 @@ class Page:
 
     def render(self, template: str, status: int = 200, /, **values: Any) -> HTMLResponse:
         html = TEMPLATES.get_template(template).render(values, page=self)
-        headers = _HEADERS
-        if self.service.settings.tokens:
+        reply = HTMLResponse(html.encode(errors="replace"), status, _HEADERS)
+        settings, token = self.service.settings, self.request.query_params.get("token", "")
+        if settings.tokens:
             # Or the Back button would show it after signing out.
-            headers = headers | {"cache-control": "no-store"}
-        return HTMLResponse(html.encode(errors="replace"), status, headers)
+            reply.headers["cache-control"] = "no-store"
+        # A screen on a wall has no keyboard, and the page's links carry no token.
+        if rights_of(settings, token) == {"read"} and not session_rights(self.request, settings):
+            start_session(self.request, reply, token)
+        return reply
 
 
 def _page(request: Request, service: Serving, desk: Desk) -> Page:

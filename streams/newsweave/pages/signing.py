@@ -1,14 +1,13 @@
 """Signing in with a token, and out again."""
 
 import re
-import time
 from urllib.parse import parse_qsl
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse
 
 from newsweave.api.context import Desk, Serving
-from newsweave.api.tokens import COOKIE, SESSION_SECONDS, rights_of, session
+from newsweave.api.tokens import COOKIE, rights_of, start_session
 from newsweave.pages.page import Page
 
 # Browsers read `//host` and `/\host` as another site, and drop tabs and line ends first.
@@ -39,16 +38,7 @@ async def sign_in(request: Request, service: Serving, desk: Desk) -> Response:
         refusal = "That token may not read." if held else "That is not a token of this server."
         return sign_in_form(Page(request, service, desk), to, 403, refusal)
     reply = RedirectResponse(to, 303)
-    reply.set_cookie(
-        COOKIE,
-        session(token, int(time.time()) + SESSION_SECONDS),
-        max_age=SESSION_SECONDS,
-        httponly=True,
-        # A link in a mail or a chat must open its story, and no GET changes the news.
-        samesite="lax",
-        # Behind a proxy for TLS, only the browser knows the scheme.
-        secure=request.headers.get("origin", "").startswith("https:"),
-    )
+    start_session(request, reply, token)
     return reply
 
 

@@ -18,8 +18,8 @@ from newsweave.store.views import View, Views
 
 EVENTS = 30
 KEY_EVENTS = 15
-NEWEST_KEPT = 3
-"""A new event has had no time to gather sources, so this many are key whatever their size."""
+NEWEST_KEPT = 2
+"""A new event has had no time to gather sources, so this many with two are always key."""
 ITEMS = 25
 OUTLETS = 12
 
@@ -62,8 +62,8 @@ def story_page(
 def _key_events(every: Sequence[Row]) -> list[Row]:
     """The first, the newest few and the most widely reported, oldest first."""
     telling = [event for event in every if event.sources] or list(every)
-    confirmed = [event for event in telling if event.sources > 1] or telling
-    ends = {event.id for event in (confirmed[0], *confirmed[-NEWEST_KEPT:])}
+    confirmed = [event for event in telling if event.sources > 1]
+    ends = {event.id for event in (telling[0], telling[-1], *confirmed[-NEWEST_KEPT:])}
     best = sorted(telling, key=lambda event: (event.id not in ends, -event.sources))[:KEY_EVENTS]
     return sorted(best, key=lambda event: (event.first, event.id))
 

@@ -35,7 +35,7 @@ class Bins(NamedTuple):
 
     def tally(self, connection: sa.Connection, query: sa.Executable, **given: object) -> list[int]:
         given |= {"start": self.start, "step": self.step}
-        counts = dict(connection.execute(query, given).tuples().all())
+        counts = dict(connection.execute(query, given).all())
         return [counts.get(at, 0) for at in range(self.number)]
 
 
@@ -115,7 +115,7 @@ class Outlines:
         """For each original."""
         query = sa.select(items.c.reprint_of, sa.func.count()).where(items.c.event == event)
         rows = self._connection.execute(query.group_by(items.c.reprint_of))
-        return defaultdict(int, rows.tuples().all())
+        return defaultdict(int, rows.all())
 
     def _items(
         self, wanted: sa.ColumnElement[bool], limit: int, after: Place | None

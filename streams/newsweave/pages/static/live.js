@@ -81,7 +81,7 @@ function show(state) {
 
 async function follow() {
   let last = Date.now();
-  const resting = () => paused || document.hidden || !getSelection().isCollapsed;
+  const resting = () => paused || document.hidden;
   for (;;) {
     const every = main.dataset.every * 1000 || AGING_MS;
     const changed = main.dataset.live && !resting() && (await listen(every));
