@@ -12,7 +12,7 @@ def place_of(api, item):
 def test_each_correction_is_answered_once_it_can_be_read_and_is_an_update(api, harbour, replay):
     api.post("/v1/watchlists", json={"name": "trams", "query": '"tram line"'}).raise_for_status()
     api.publish(*harbour, ODD | {"published": harbour[0]["published"], "source": "Tram News"})
-    fire, strike = (place_of(api, id_) for id_ in ("9d33a01c", "7a86f7a2"))
+    fire, violin = (place_of(api, id_) for id_ in ("9d33a01c", "c8450070"))
 
     def correct(method, path, **body):
         place = api.request(method, path, json=body).raise_for_status().json()
@@ -31,17 +31,20 @@ def test_each_correction_is_answered_once_it_can_be_read_and_is_an_update(api, h
     assert [s["id"] for s in api.read("/v1/stories", watchlist="trams")["results"]] == [alone]
     assert api.read("/v1/search", q='"tram line"', what="stories")["results"][0]["id"] == alone
 
-    correct("POST", f"/v1/events/{event}/move", into=strike["story"])
-    correct("POST", f"/v1/events/{event}/merge", into=strike["event"])
+    correct("POST", f"/v1/events/{event}/move", into=violin["story"])
+    correct("POST", f"/v1/events/{event}/merge", into=violin["event"])
     correct("POST", f"/v1/stories/{alone}/merge", into=fire["story"])
     assert place_of(api, ODD["id"])["story"] == fire["story"]
-    assert correct("PATCH", f"/v1/events/{event}", headline="Dockers")["event"] == strike["event"]
+    assert (
+        correct("PATCH", f"/v1/events/{event}", headline="Lost property")["event"]
+        == violin["event"]
+    )
     correct("PATCH", f"/v1/stories/{alone}", headline="Trouble in port")
     assert api.read("/v1/stories")["results"][0]["title"] == "Trouble in port"
     assert "Trouble in port" in api.get("/v1/stories.atom").text
 
     followed = replay(api.log())
-    assert followed.event_of[ODD["id"]] == strike["event"]
+    assert followed.event_of[ODD["id"]] == violin["event"]
     assert followed.wording[fire["story"]]["headline"] == "Trouble in port"
 
 
@@ -50,7 +53,7 @@ def test_a_correction_that_does_not_fit_is_refused(news):
     for status, path, body in [
         (404, "events/e0/merge", {"into": event}),
         (400, f"events/{event}/merge", {"into": event}),
-        (409, f"events/{event}/split", {"items": ["7a86f7a2"]}),
+        (409, f"events/{event}/split", {"items": ["c8450070"]}),
         (404, f"events/{event}/split", {"items": [f"{n:050}" for n in range(2000)]}),
         (422, f"events/{event}/split", {"items": []}),
         (422, f"events/{event}/move", {}),
@@ -70,10 +73,10 @@ def test_correcting_needs_the_right_to_edit(locked):
 def test_the_commands_correct_a_store_that_a_service_holds(server, api, harbour, newsweave):
     api.publish(*harbour[:10])
     where = "--data", server.data, "--desk", api.desk
-    fire, strike = (place_of(api, id_) for id_ in ("9d33a01c", "7a86f7a2"))
-    newsweave("edit", "move", strike["id"], fire["event"], *where)
+    fire, violin = (place_of(api, id_) for id_ in ("9d33a01c", "c8450070"))
+    newsweave("edit", "move", violin["id"], fire["event"], *where)
     named = newsweave("edit", "rename", fire["story"], "Port news", *where)
     assert named.stdout == f"Now story {fire['story']}: Port news\n"
-    assert "an editor" in newsweave("show", strike["id"], *where).stdout
+    assert "an editor" in newsweave("show", violin["id"], *where).stdout
     api.publish(*harbour[10:])
-    assert place_of(api, strike["id"])["event"] == fire["event"]
+    assert place_of(api, violin["id"])["event"] == fire["event"]

@@ -5,12 +5,13 @@ from contextlib import suppress
 
 import sqlalchemy as sa
 
-from newsweave.errors import InputError, NotFoundError
+from newsweave.errors import InputError, NotFoundError, PoolError
 from newsweave.search.request import SearchRequest
 from newsweave.search.searcher import Searcher
 from newsweave.store.database import Store
 from newsweave.store.schema import events, stories
 from newsweave.store.views import View, Views
+from newsweave_models.errors import ModelError
 from newsweave_models.linking.scorer import Level
 
 CHOICES = 12
@@ -37,8 +38,8 @@ def _candidates(
     what = "events" if level == "event" else "stories"
     for by in ("words", "meaning") if typed else ("meaning",):
         request = {"q": typed or like, "what": what, "by": by, "limit": CHOICES + 1}
-        # Half of a phrase is not a mistake while it is being typed.
-        with suppress(InputError):
+        # Half of a phrase is not a mistake while it is being typed, and words need no encoder.
+        with suppress(InputError, ModelError, PoolError):
             yield from searcher.search(desk, SearchRequest.model_validate(request))[0]
     if not typed:
         with store.reading() as connection:

@@ -23,7 +23,7 @@ let cursor; // of the next page of parts to split off
 let asked = 0; // an answer is shown only if nothing has been asked since
 let typing;
 
-const path = () => `${KINDS[subject.edit].path}/${encodeURIComponent(decodeURIComponent(subject.id))}`;
+const path = () => `${KINDS[subject.edit].path}/${subject.id}`;
 const sought = () => (action === "merge" ? subject.edit : KINDS[subject.edit].group);
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 const moment = (time) =>
@@ -155,6 +155,6 @@ document.addEventListener("click", ({ target }) => {
   subject = { ...button.closest("[data-edit]").dataset };
   show(button.dataset.open);
   dialog.showModal();
-  ({ rename: fields.headline, split: tabs.find((tab) => tab.value === "split") })[action]?.focus();
-  if (action === "move" || action === "merge") fields.q.focus();
+  const first = { rename: fields.headline, split: tabs.find((tab) => tab.value === action) };
+  (first[action] ?? fields.q).focus();
 });
