@@ -47,7 +47,9 @@ def test_entries_that_were_in_view_are_passed_over_when_the_reader_leaves(
     visitor.api.publish(*harbour)
     page = visitor.open("/for-you")
     first = shown(page)
-    page.wait_for_timeout(1300)
+    # What is in view is noted only once a frame has been drawn.
+    page.screenshot()
+    page.wait_for_timeout(1200)
     reader = reader_in(page)
     visitor.open("/status")
     assert eventually(lambda: feed(visitor.api, reader)[0] != first[0])

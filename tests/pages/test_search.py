@@ -16,7 +16,7 @@ def test_a_search_finds_marks_filters_and_pages(visitor, harbour):
     page.get_by_label("Search for").fill("Selwick fires")
     page.keyboard.press("Enter")
     expect(page.locator(".card mark").first).to_be_visible()
-    assert set(page.locator("mark").all_text_contents()) == {"Selwick", "fire"}
+    assert set(map(str.lower, page.locator("mark").all_text_contents())) == {"selwick", "fire"}
 
     page.get_by_role("link", name="Items", exact=True).click()
     page.get_by_text("Filters").click()

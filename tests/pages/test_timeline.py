@@ -1,12 +1,14 @@
 from playwright.sync_api import expect
 
+QUERY = '"Port Selwick" NOT <img>'
+
 
 def test_a_timeline_is_made_exported_followed_and_unfollowed(visitor, harbour):
     visitor.api.publish(*harbour)
     page = visitor.open("/timeline")
-    page.get_by_label("Topic", exact=True).fill('"Port Selwick" -<img>')
+    page.get_by_label("Topic", exact=True).fill(QUERY)
     page.keyboard.press("Enter")
-    wanted = visitor.api.read("/v1/timeline", query='"Port Selwick" -<img>')["entries"]
+    wanted = visitor.api.read("/v1/timeline", query=QUERY)["entries"]
     expect(page.locator(".milestones li")).to_have_count(len(wanted))
     expect(page.locator(".milestones li").first).to_contain_text(wanted[0]["sentences"][0]["text"])
     page.get_by_text("Export").click()
@@ -16,7 +18,7 @@ def test_a_timeline_is_made_exported_followed_and_unfollowed(visitor, harbour):
     assert download.value.path().read_text().count("\n## ") == len(wanted) > 1
 
     page.get_by_role("button", name="Follow").click()
-    expect(page.locator("h1")).to_have_text('"Port Selwick" -<img>')
+    expect(page.locator("h1")).to_have_text(QUERY)
     assert visitor.barriers() == []
     title = "Port Selwick reopens its terminal a month after the warehouse fire"
     visitor.api.publish({"title": title, "published": "2025-03-20", "source": "Wire"})

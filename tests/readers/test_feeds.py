@@ -5,6 +5,8 @@ import pytest
 
 from newsweave.errors import InputError
 from newsweave.readers import chains
+from newsweave.records import Click
+from newsweave.store import readers
 
 QUAKE = {
     "id": "quake",
@@ -217,3 +219,19 @@ def test_a_deleted_item_leaves_feeds_and_no_longer_shapes_them(news):
     news.publish({"action": "delete", "id": "quake"})
     assert "quake" not in news.ids("bob")
     assert not any("you" in entry["reason"].lower() for entry in news.feed("ann"))
+
+
+def test_a_click_that_is_not_shared_changes_only_its_readers_feed(news):
+    before = news.feed("other")
+    ids = [entry["id"] for entry in before]
+    clicks = [
+        Click(news.desk, f"r{n}", news.now, [ids[5]], ids[:6], shared=False) for n in range(9)
+    ]
+    assert news.learner.process(clicks) == 9
+    assert news.feed("other") == before
+    own = news.ids("r0")
+    assert ids[5] not in own and own[0] != ids[0]
+    news.restart()
+    assert (news.feed("other"), news.ids("r0")) == (before, own)
+    with news.store.reading() as connection:
+        assert list(readers.impressions(connection, news.desk)) == []

@@ -55,14 +55,16 @@ function opened({ target, button }) {
   watch();
 }
 
+function gone() {
+  [...inView.keys()].forEach(leave);
+  tell([], [...seen]);
+}
+
 document.addEventListener("click", opened);
 document.addEventListener("auxclick", opened);
 document.addEventListener("filled", watch);
-document.addEventListener("visibilitychange", () => {
-  if (!document.hidden) return watch();
-  [...inView.keys()].forEach(leave);
-  tell([], [...seen]);
-});
+document.addEventListener("visibilitychange", () => (document.hidden ? gone() : watch()));
+addEventListener("pagehide", gone);
 
 document.addEventListener("click", ({ target }) => {
   if (!target.matches("#forget") || !confirm("Delete all that is held on what you have read?")) return;
