@@ -1,5 +1,6 @@
 """Word vectors from WordLlama's token table. A text's vector is a weighted sum of them."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
 from importlib.metadata import distribution
@@ -30,11 +31,16 @@ class WordVectors:
         The table is case-sensitive and headlines are not, so each word is the mean of its
         lower-case and capitalised forms.
         """
-        rows = np.zeros((len(words), self.dimensions), np.float32)
-        for row, word in zip(rows, words, strict=True):
-            ids = self._tokenizer.encode(f"{word} {word.title()}", add_special_tokens=False).ids
-            self._table[ids].sum(axis=0, dtype=np.float32, out=row)
-        return rows / np.float32(2)
+        encode = self._tokenizer.encode
+        tokens = [encode(f"{word} {word.title()}", add_special_tokens=False).ids for word in words]
+        # Words with as many tokens are summed together.
+        alike = defaultdict(list)
+        for row, ids in enumerate(tokens):
+            alike[len(ids)].append(row)
+        sums = np.zeros((len(words), self.dimensions), np.float32)
+        for rows in alike.values():
+            sums[rows] = self._table[[tokens[row] for row in rows]].sum(axis=1, dtype=np.float32)
+        return sums / np.float32(2)
 
 
 @cache

@@ -82,6 +82,10 @@ class Profile:
         return Profile(meaning, self.terms[kept], weights[kept], tally, witnesses)
 
 
+def meaning_of(packed: bytes) -> Floats:
+    return np.frombuffer(packed, np.float32, _SIZES.unpack_from(packed, _TALLY.size)[0], _HEADER)
+
+
 def combine(parts: Sequence[Profile]) -> Profile:
     return parts[0] if len(parts) == 1 else combine_each([parts])[0]
 

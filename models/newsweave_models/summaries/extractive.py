@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from newsweave_models.linking.profiles import Profile
+from newsweave_models.memos import remembered
 from newsweave_models.summaries.figures import tolls
 from newsweave_models.summaries.sentences import (
     LONGEST_HEADLINE,
@@ -48,10 +49,10 @@ class _Wording(NamedTuple):
     tolls: dict[str, float]
 
 
-@lru_cache(1 << 14)
+@remembered
 def _wording(text: str) -> _Wording:
     words = split(text)
-    terms = frozenset(digest(word) for word in words if _is_telling(word))
+    terms = frozenset(map(digest, filter(_is_telling, words)))
     numbers = frozenset(word for word in words if word[0].isdigit())
     # The square root favours a full sentence over a fragment, without rewarding sheer length.
     return _Wording(terms, numbers, form(text), math.sqrt(max(len(words), 9)), tolls(text))

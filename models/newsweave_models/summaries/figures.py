@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import lru_cache
 from typing import Literal
 
+from newsweave_models.memos import remembered
 from newsweave_models.summaries.numbers import Number, numbers
 from newsweave_models.text.vocabulary import vocabulary
 
@@ -105,7 +105,7 @@ _PATTERNS = [
 _MONEY = ("dollar", "euro", "pound")
 
 
-@lru_cache(1 << 10)
+@remembered
 def figures(text: str) -> tuple[Figure, ...]:
     """The first for each thing: a later one in the same report is mostly a part, or the past."""
     found: dict[tuple[str, str], Figure] = {}

@@ -5,6 +5,8 @@ from typing import NotRequired, TypedDict
 
 import sentencex
 
+from newsweave_models.memos import remembered
+
 SENTENCES_AN_ITEM = 3
 LONGEST_SENTENCE = 400
 LONGEST_HEADLINE = 160
@@ -65,6 +67,15 @@ def sentences(
     id_: str, title: str, lead: str, time: int, outlet: str, post: bool, substance: float
 ) -> list[Sentence]:
     """An item's title and first whole sentences, each a stretch of its own words."""
+    return [
+        Sentence(text=text, items=[id_], time=time, place=place, substance=substance)
+        for place, text in _quotable((title, lead, outlet, post))
+    ]
+
+
+@remembered
+def _quotable(item: tuple[str, str, str, bool]) -> list[tuple[int, str]]:
+    title, lead, outlet, post = item
     found = [(0, _title(title, outlet))] if title else []
     if post and not title:
         found.append((1, _post(lead)))
@@ -72,17 +83,7 @@ def sentences(
         pieces = split_sentences(_DATELINE.sub("", lead))
         usable = [piece for piece in pieces if is_prose(piece)] or ([] if title else pieces[:1])
         found += enumerate(usable[:SENTENCES_AN_ITEM], 1)
-    return [
-        Sentence(
-            text=shorten(text, LONGEST_SENTENCE),
-            items=[id_],
-            time=time,
-            place=place,
-            substance=substance,
-        )
-        for place, text in found
-        if text
-    ]
+    return [(place, shorten(text, LONGEST_SENTENCE)) for place, text in found if text]
 
 
 def _title(title: str, outlet: str) -> str:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import Any, Protocol
 
 from newsweave.linking.neighbours import Index, probes
@@ -51,6 +52,7 @@ def point_id(event: str) -> int:
     return int(event[1:], 16)
 
 
+@lru_cache(1 << 14)
 def event_id(point: object) -> str:
     return f"e{point:015x}"
 

@@ -1,6 +1,7 @@
 """Finds the few groups that are worth comparing with each loose part."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Protocol
 
 import numpy as np
@@ -14,6 +15,10 @@ from newsweave_models.linking.profiles import Profile
 TERM_DIMENSIONS = 256
 """Terms are hashed into this many signed buckets, so one search finds meaning and rare words."""
 _ROWS_AT_ONCE = 1024
+_APART = -3
+"""Less than the likeness of any two probes."""
+
+_beside = ThreadPoolExecutor(1, "likeness")
 
 
 class Index(Protocol):
@@ -58,20 +63,25 @@ def neighbours(
     if not loose:
         return [], []
     vectors = probes([part.profile for part in loose])
-    first, last = np.array([part.profile.tally[:2] for part in loose]).T
+    # The index does not have the loose parts yet, so they are compared with each other here.
+    # Multiplying frees the interpreter's lock, and the search meanwhile needs it.
+    # The room is taken here, since another thread would get fresh pages each time.
+    room = np.empty((min(len(loose), _ROWS_AT_ONCE), len(loose)), np.float32)
+    likeness = _beside.submit(np.matmul, vectors[:_ROWS_AT_ONCE], vectors.T, room)
     hits = nearest_events(index, archive, loose, vectors, reach)
     stored = [(part, id_) for part, ids in zip(loose, hits, strict=True) for id_ in ids]
 
-    # The index does not have the loose parts yet, so they are compared with each other here.
     among: list[tuple[Node, Node]] = []
-    most = min(rules.NEIGHBOURS_IN_BATCH, len(loose) - 1)
-    for start in range(0, len(loose) if most else 0, _ROWS_AT_ONCE):
+    first, last = np.array([part.profile.tally[:2] for part in loose]).T
+    for start in range(0, len(loose), _ROWS_AT_ONCE):
         rows = slice(start, start + _ROWS_AT_ONCE)
-        distance = -(vectors[rows] @ vectors.T)
-        distance[(first[rows, None] > last + reach) | (last[rows, None] < first - reach)] = np.inf
-        np.fill_diagonal(distance[:, start:], np.inf)
-        nearest = distance.argpartition(most - 1, axis=1)[:, :most].tolist()
-        among += [
-            (part, loose[at]) for part, row in zip(loose[rows], nearest, strict=True) for at in row
-        ]
+        alike = vectors[rows] @ vectors.T if start else likeness.result()
+        if first.max() > last.min() + reach:
+            alike[(first[rows, None] > last + reach) | (last[rows, None] < first - reach)] = _APART
+        np.fill_diagonal(alike[:, start:], -np.inf)
+        # For so few, this is several times as fast as partitioning.
+        for _ in range(min(rules.NEIGHBOURS_IN_BATCH, len(loose) - 1)):
+            nearest = alike.argmax(axis=1)
+            alike[np.arange(len(alike)), nearest] = -np.inf
+            among += zip(loose[rows], map(loose.__getitem__, nearest.tolist()), strict=True)
     return stored, among

@@ -58,6 +58,10 @@ class Member(Node):
         """Whether it has a voice in ranks and summaries."""
         return self.substance > 0 and self.reprint_of is None
 
+    @property
+    def opening(self) -> str:
+        return f"{self.title}\n{self.lead}" if self.lead else self.title
+
     def sentences(self) -> list[Sentence]:
         return sentences(
             self.id, self.title, self.lead, self.time, self.outlet, self.post, self.substance

@@ -8,7 +8,7 @@ import numpy as np
 
 from newsweave.keys import key
 from newsweave.search.terms import LABELS_AN_ITEM, Stored, labels_of
-from newsweave_models.linking.profiles import Profile
+from newsweave_models.linking.profiles import meaning_of
 
 _LARGEST = 127
 
@@ -27,7 +27,7 @@ def label_key(label: str) -> int:
 def of(items: Sequence[Stored]) -> list[bytes]:
     if not items:
         return []
-    meaning = np.array([Profile.unpack(item["profile"]).meaning for item in items])
+    meaning = np.array([meaning_of(item["profile"]) for item in items])
     sketches = np.zeros(len(items), layout(meaning.shape[1]))
     sketches["scale"] = scale = np.abs(meaning).max(axis=1) / _LARGEST
     sketches["meaning"] = np.rint(meaning / np.maximum(scale, 1e-9)[:, None])

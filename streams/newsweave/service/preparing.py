@@ -16,8 +16,11 @@ from newsweave.service.forking import ahead
 from newsweave.settings import Settings
 from newsweave.signals import KINDS, form_named
 from newsweave.store.directory import make_directory
+from newsweave_models import memos
 from newsweave_models.informativeness import Informativeness
 from newsweave_models.linking.profiler import Profiler
+from newsweave_models.summaries.extractive import is_plain
+from newsweave_models.summaries.figures import figures
 
 
 class Batch(NamedTuple):
@@ -58,7 +61,9 @@ class Input:
         return records
 
     def __iter__(self) -> Iterator[Batch]:
-        return self._steps
+        for batch, results in self._steps:
+            memos.learn(results)
+            yield batch
 
     def keep_enriching(self, is_used: bool) -> None:
         """It is of no use with another encoder, or while every item is a repeat."""
@@ -75,7 +80,7 @@ class Input:
                 self._size = 0
             yield None
             for batch in batches(ordered, self._most):
-                yield Batch(batch, self._ready(batch))
+                yield Batch(batch, self._ready(batch)), memos.give_up()
 
     def _ready(self, batch: list[AnyRecord]) -> list[tuple[Item, Ready]]:
         if not self._enrich or self._is_wasted[0]:
@@ -85,4 +90,9 @@ class Input:
             item = one.item
             terms = texts(item.desk, item.title, item.text)
             found.append((item, Ready(one.substance, one.profile.pack(), one.marks, terms)))
+            if one.counts:
+                # Summaries will ask, and these remember.
+                figures(one.opening)
+                for sentence in one.sentences():
+                    is_plain(sentence)
         return found

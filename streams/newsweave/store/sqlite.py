@@ -113,7 +113,10 @@ def is_damage(error: object) -> bool:
 
 def _engine(path: Path) -> sa.Engine:
     url = sa.URL.create("sqlite", database=str(path))
-    engine = sa.create_engine(url, connect_args={"timeout": WAIT_SECONDS}, **schema.JSON_CODEC)
+    # The connection that was used last is the one with pages in its cache.
+    engine = sa.create_engine(
+        url, connect_args={"timeout": WAIT_SECONDS}, pool_use_lifo=True, **schema.JSON_CODEC
+    )
 
     @sa.event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, _: Any) -> None:

@@ -13,6 +13,7 @@ RESTATES = 0.72
 """Above this likeness of meaning, new words are taken for a paraphrase."""
 TELLING_NUMBER = 0.12
 """The least weight of a figure that can be news by itself."""
+_NUMBER = int(Channel.NUMBER)
 
 
 def assign_roles(members: Iterable[Member], known: Profile | None) -> None:
@@ -25,18 +26,16 @@ def assign_roles(members: Iterable[Member], known: Profile | None) -> None:
             continue
         profile = member.profile
         terms = profile.terms.tolist()
-        unseen = [
-            pair
-            for pair in zip(terms, profile.weights.tolist(), strict=True)
-            if pair[0] not in seen
-        ]
+        novelty, has_figure = 0.0, False
+        for term, weight in zip(terms, profile.weights.tolist(), strict=True):
+            if term not in seen:
+                novelty += weight * weight
+                has_figure |= term & 3 == _NUMBER and weight > TELLING_NUMBER
         is_news = (
             meaning is None
-            or any(
-                term & 3 == Channel.NUMBER and weight > TELLING_NUMBER for term, weight in unseen
-            )
+            or has_figure
             or (
-                sum(weight * weight for _, weight in unseen) > MOSTLY_NEW
+                novelty > MOSTLY_NEW
                 and profile.meaning @ meaning <= RESTATES * (meaning @ meaning) ** 0.5
             )
         )

@@ -10,7 +10,7 @@ Three columns of an event or story serve the writer:
 
 import math
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from newsweave.linking.nodes import Change, Member
@@ -40,7 +40,7 @@ def with_figures(stored: list[Any] | None, voices: Iterable[Member]) -> list[Any
     made = [
         Claim(**vars(figure), time=one.time, item=one.id, outlet=one.outlet, post=one.post)
         for one in voices
-        for figure in figures(f"{one.title}\n{one.lead}" if one.lead else one.title)
+        for figure in figures(one.opening)
     ]
     if not made:
         return stored
@@ -56,7 +56,7 @@ def keep_up_events(
         claims = claims_of(event["figures"])
         if "figures" in event.columns and (claims or event["disputes"]):
             event.columns["disputes"] = _credited(groups, claims)
-        keep_up(groups, event, {id_}, claims, moved[id_], 1)
+        keep_up(groups, event, claims, moved[id_], 1)
 
 
 def items_moved(changes: Iterable[Change]) -> Counter[str]:
@@ -70,18 +70,10 @@ def items_moved(changes: Iterable[Change]) -> Counter[str]:
     return moved
 
 
-def keep_up(
-    groups: Groups,
-    group: Revision,
-    events: Collection[str],
-    claims: list[Claim],
-    moved: int,
-    worth: int,
-) -> None:
-    """`events` are the group itself, or all of a story's."""
+def keep_up(groups: Groups, group: Revision, claims: list[Claim], moved: int, worth: int) -> None:
     written, told = group["written"], group["told"]
     reshaped = moved and group.before and moved >= RESHAPED * group.before.size
-    if reshaped or (written and not _holds(groups, written, events, claims)):
+    if reshaped or (written and not _holds(groups, written, group["id"], claims)):
         # A new value, so that an answer which is on its way is seen to be for another group.
         told = {"sources": 0, "after": None, "seq": groups.seq}
         group.columns |= {"written": None, "told": told}
@@ -93,12 +85,10 @@ def keep_up(
     group.columns["priority"] = priority
 
 
-def _holds(
-    groups: Groups, written: dict[str, Any], events: Collection[str], claims: list[Claim]
-) -> bool:
+def _holds(groups: Groups, written: dict[str, Any], group: str, claims: list[Claim]) -> bool:
     now, highest = groups.whereabouts(written["about"]), highest_tolls(claims)
     return all(
-        id_ in now and now[id_].version == version and now[id_].event in events
+        id_ in now and now[id_].version == version and group in (now[id_].event, now[id_].story)
         for id_, version in written["about"].items()
     ) and all(highest.get(thing, 0) <= count for thing, count in written["tolls"].items())
 
