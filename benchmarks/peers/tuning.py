@@ -22,7 +22,7 @@ PARTS = {
 }
 GRIDS = {
     "single_pass": {"threshold": (0.3, 0.35, 0.4, 0.5, 0.6, 0.7), "hours": (0.5, 1, 3, 6, 12, 24)},
-    "textclust": {"radius": (0.5, 0.6, 0.7, 0.8, 0.9), "hours": (0.5, 1, 3, 12)},
+    "textclust": {"radius": (0.5, 0.6, 0.7, 0.8, 0.9), "hours": (0.25, 0.5, 1, 3, 12)},
     "bertopic": {"neighbours": (5, 15), "smallest": (2, 5, 10, 20, 40)},
 }
 

@@ -19,6 +19,7 @@ from timing import inputs
 from timing.inputs import Input
 
 SMALL_STORE = 1000
+LARGEST = 20
 TOPIC, KEYWORDS = "t17/libya", ("libya", "libyan")
 WATCHED = "Apple OR Google OR Microsoft"
 
@@ -69,9 +70,17 @@ class Filled(Store):
         start = timestamp(inputs.START)
         live = [item for item in self.export("items") if item["published"] >= start]
         self.titles = [item["title"] for item in live]
-        self.stories = [id_ for id_, _ in Counter(x["story"] for x in live).most_common(50)]
-        self.events = [id_ for id_, _ in Counter(x["event"] for x in live).most_common(50)]
         self.ids = [item["id"] for item in live]
+        stories, events = (
+            [id_ for id_, _ in Counter(item[level] for item in live).most_common()]
+            for level in ("story", "event")
+        )
+        self.stories, self.events = stories[:LARGEST], events[:LARGEST]
+        self.minor_stories = iter(stories[LARGEST:])
+        self.spare_items = (
+            item["id"] for item in live if item["event"] != events[0] and not item["reprint"]
+        )
+        """Each is edited or deleted once."""
         self.clicks = inputs.clicks([(x["id"], x["story"]) for x in live if not x["reprint"]])
         self.queries = ({"text": text} for text in public.queries(data))
         self.arrivals = inputs.arrivals(data)

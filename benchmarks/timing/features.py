@@ -9,7 +9,7 @@ import public
 from commands import Cost
 
 from timing import inputs
-from timing.bench import KEYWORDS, Bench, Filled, median
+from timing.bench import KEYWORDS, Bench, Filled, Store, median
 from timing.tables import duration, figure, table, trying
 
 JUDGED = 20, 100
@@ -34,6 +34,8 @@ def _others(store: Filled) -> dict[str, tuple]:
         "`export items`": ("export", "items"),
         "`export stories`": ("export", "stories"),
         "`export updates`": ("export", "updates"),
+        "`edit merge`": ("edit", "merge", next(store.minor_stories), store.stories[0]),
+        "`backup`": ("backup", store.folder / "backup"),
     }
 
 
@@ -43,6 +45,10 @@ def _costs(store: Filled, runs: int) -> dict[str, Cost]:
         for name, arguments in its.items():
             with trying(name):
                 costs[name] = median([store.run(*arguments) for _ in range(times)])
+    with trying("`restore`"):
+        costs["`restore`"] = Store(store.folder / "restored").run(
+            "restore", store.folder / "backup"
+        )
     return costs | store.costs
 
 

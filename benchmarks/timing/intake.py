@@ -1,7 +1,6 @@
 """Items by command and over HTTP, and what each stage costs."""
 
 import asyncio
-from pathlib import Path
 
 import commands
 import service
@@ -13,17 +12,11 @@ from timing.tables import duration, figure, table, trying
 INPUTS = tuple(name for name in KINDS if name != "three-sides-dev")
 STAGES = "enrich", "link", "revise", "index"
 INTAKE = "Input", "Items", "`ingest`", "A second", "Cores used", "Memory", "POST", "÷ `ingest`"
-COSTS = "Input", *STAGES, "admit and commit", "All CPU", "Text", "Store", "Index"
+COSTS = "Input", *STAGES, "admit and commit", "All CPU", "As JSON", "In the store"
 
 
-def size_of(*paths: Path) -> int:
-    """Blocks on disk, since the index's files are sparse."""
-    files = (file for path in paths for file in (path, *path.rglob("*")) if file.is_file())
-    return sum(512 * file.stat().st_blocks for file in files)
-
-
-def _sizes(store: Store) -> tuple[int, int]:
-    return size_of(*store.data.glob("newsweave.db*")), size_of(store.data / "index")
+def _stored(store: Store) -> int:
+    return sum(file.stat().st_size for file in store.data.glob("newsweave.db*"))
 
 
 def intake(bench: Bench) -> None:
@@ -61,8 +54,7 @@ def intake(bench: Bench) -> None:
                         figure(posted / cost.seconds),
                     ]
                 )
-                grown = (a - b for a, b in zip(_sizes(store), _sizes(nearly_empty), strict=True))
-                sizes = given.file.stat().st_size, *grown
+                sizes = given.file.stat().st_size, _stored(store) - _stored(nearly_empty)
                 costs.append(
                     [
                         given.name,

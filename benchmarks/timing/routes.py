@@ -15,8 +15,7 @@ from timing import inputs
 from timing.bench import KEYWORDS, Bench, Filled
 from timing.tables import duration, figure, table, trying
 
-BASELINE = "`/healthz`"
-MOST_REQUESTS, ENOUGH_REQUESTS, ENOUGH_SECONDS = 30, 3, 0.5
+MOST_REQUESTS, ENOUGH_REQUESTS, ENOUGH_SECONDS = 15, 3, 0.5
 RECORDS = 100
 
 Request = Callable[[], tuple]
@@ -51,16 +50,23 @@ def feed() -> Request:
 
 
 def _requests(store: Filled) -> dict[str, Request]:
-    chance, doomed = random.Random(0), iter(store.ids)
+    chance, spare = random.Random(0), store.spare_items
 
     def get(path: str, **parameters: object) -> Request:
         return lambda: (f"{path}?{urlencode(parameters, doseq=True)}",)
 
+    def edit(path: str, into: str) -> tuple:
+        return path, orjson.dumps({"into": into})
+
+    def rename() -> tuple:
+        body = orjson.dumps({"headline": chance.choice(store.titles)})
+        return f"/v1/stories/{chance.choice(store.stories)}", body, "PATCH"
+
     return {
-        BASELINE: get("/healthz"),
+        "`/healthz`": get("/healthz"),
         **reads(store),
         "An event": lambda: (f"/v1/events/{chance.choice(store.events)}",),
-        "An item": lambda: (f"/v1/items/{chance.choice(store.ids)}",),
+        "An item": lambda: (f"/v1/items/{chance.choice(store.ids[-100:])}",),
         "A timeline": get("/v1/timeline", q=KEYWORDS),
         "A timeline of common words": get("/v1/timeline", q="the to in of"),
         "Atom": get("/v1/stories.atom"),
@@ -71,7 +77,12 @@ def _requests(store: Filled) -> dict[str, Request]:
         f"POST of {RECORDS} clicks": post("clicks", store.clicks, RECORDS),
         f"POST of {RECORDS} queries": post("queries", store.queries, RECORDS),
         "POST of an item": post("items", store.arrivals, 1),
-        "DELETE of an item": lambda: (f"/v1/items/{next(doomed)}", b"", "DELETE"),
+        "Renaming a story": rename,
+        "Moving an item": lambda: edit(f"/v1/items/{next(spare)}/move", store.events[0]),
+        "Merging stories": lambda: edit(
+            f"/v1/stories/{next(store.minor_stories)}/merge", store.stories[0]
+        ),
+        "DELETE of an item": lambda: (f"/v1/items/{next(spare)}", b"", "DELETE"),
     }
 
 

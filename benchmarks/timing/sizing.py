@@ -89,9 +89,9 @@ def _needs(volume: int, demand: Demand, search: Search) -> list[float]:
     grown = demand._replace(link=demand.link + _growth(demand, search) * volume / desks)
     cores = {name: PEAK * volume / DAY * getattr(grown, name) for name in USERS}
     workers = sum(math.ceil(cores[role]) for role in cores.keys() - SERVERS.keys())
-    vectors = volume * demand.events * search.vector_bytes
-    memory = workers * demand.memory + vectors * rules.LONGEST_GAP["story"] / DAY
-    sizes = memory, volume * demand.stored + vectors, volume * demand.logged
+    in_reach = volume * demand.events * rules.LONGEST_GAP["story"] / DAY
+    memory = workers * demand.memory + in_reach * search.vector_bytes
+    sizes = memory, volume * demand.stored, volume * demand.logged
     return [desks, *cores.values(), *(size / 1e9 for size in sizes)]
 
 

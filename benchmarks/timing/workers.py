@@ -107,7 +107,7 @@ class Cluster:
         with psycopg.connect(self._database) as connection:
             [(stored,)] = connection.execute("SELECT pg_database_size(current_database())")
         logs = self._kafka.directory.rglob(f"{self._prefix}.*/*.log")
-        sizes = {"stored": stored, "logged": intake.size_of(*logs)}
+        sizes = {"stored": stored, "logged": sum(log.stat().st_size for log in logs)}
         return {name: commands.cpu_seconds(pid) for name, pid in pids.items()} | sizes
 
 
