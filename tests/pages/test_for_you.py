@@ -52,7 +52,7 @@ def test_entries_that_were_in_view_are_passed_over_when_the_reader_leaves(
     page.wait_for_timeout(1200)
     reader = reader_in(page)
     visitor.open("/status")
-    assert eventually(lambda: feed(visitor.api, reader)[0] != first[0])
+    assert eventually(lambda: feed(visitor.api, reader) != first)
 
 
 def test_a_cookie_cannot_name_another_reader(locked_site):

@@ -48,8 +48,8 @@ async def timeline_page(
     if request and part:
         async with page.service.making_timelines:
             made = await asyncio.to_thread(_make, page, request, watchlist)
-    values = {"form": form | shape, "request": request, "refusal": refusal}
-    return await asyncio.to_thread(_render, page, made, **values)
+    form |= shape
+    return await asyncio.to_thread(_render, page, made, form=form, request=request, refusal=refusal)
 
 
 @router.get("/topics/{id}")
