@@ -8,13 +8,15 @@ from contextlib import closing, suppress
 import pytest
 from aiokafka.record.default_records import DefaultRecordBatchBuilder
 from aiokafka.record.memory_records import MemoryRecords
+from fuzz_targets import TARGETS
 
-from newsweave.cluster import bombs
-from newsweave.errors import InputError
+from newsweave.cluster import bombs, parcels
+from newsweave.errors import InputError, RecordError
 from newsweave.polling import opml
 from newsweave.reading import parsers
 from newsweave.reading.files import read_files
 from newsweave.reading.items import Reading
+from newsweave.reading.tweets import page_posts
 from newsweave.watchlists.services import Service
 
 # feedparser's pattern for the declaration takes cubic time on this.
@@ -73,3 +75,39 @@ def test_an_alert_is_delivered_though_the_reply_never_ends():
         assert service.send("Title", "Body")
         serving.join()
     assert not read_whole.is_set()
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "repeated", "end"),
+    [
+        ("tables", "title\n", 'a","b\n', ""),
+        ("texts", "a", "\u0301\u0316" * 10, ""),
+        ("json_items", '{"title": "A", "', "\u0301\uff9e" * 10, '": 1}'),
+        ("clicks", '{"reader": "r"}\n"', '\\"' * 10, ""),
+        ("feed_lists", "<outline ", "text=" * 4, '"'),
+        ("model_replies", "", "a[" * 20, ""),
+    ],
+)
+def test_repetition_does_not_make_a_parser_quadratic(name, start, repeated, end):
+    """Nothing is timed: in quadratic time, these would stall the tests."""
+    assert TARGETS[name]((start + repeated * 15_000 + end).encode()) in (True, False)
+
+
+def test_a_page_of_many_posts_and_authors_is_not_searched_for_each():
+    class Counted(dict):
+        looks = 0
+
+        def get(self, name):
+            Counted.looks += 1
+            return super().get(name)
+
+    posts = [{"id": str(n), "author_id": str(n)} for n in range(100)]
+    users = [Counted(id=str(n)) for n in range(100)]
+    assert [one["includes"]["users"][0] for one in page_posts(posts, {"users": users})] == users
+    assert Counted.looks <= len(users)
+
+
+def test_a_parcel_with_a_value_of_the_wrong_type_is_refused():
+    [parcel] = TARGETS["kafka_parcels"].seeds
+    with pytest.raises(RecordError, match="only enrich workers"):
+        parcels.unpack(parcel.replace(b'"en"', b"true"), lambda _: True)

@@ -30,10 +30,12 @@ def json_in(text: str) -> dict[str, Any] | list[Any] | None:
     """
     text = without_reasoning(text)
     text = "\n".join(_FENCED.findall(text)) or text
-    found, after = [], 0
+    found, after, tries = [], 0, 0
     for bracket in re.finditer(r"[{\[]", text):
         if bracket.start() < after:
             continue
+        if (tries := tries + 1) > _MOST_BRACKETS:
+            return None
         try:
             after = json.JSONDecoder().raw_decode(text, bracket.start())[1]
             # The stricter parser refuses NaN and lone surrogates, which no store takes.
@@ -41,8 +43,6 @@ def json_in(text: str) -> dict[str, Any] | list[Any] | None:
         except (ValueError, RecursionError):
             if re.match(r'\{|\[\s*+["\d{\[]', text[bracket.start() :]):
                 return None
-        if len(found) > _MOST_BRACKETS:
-            return None
     found = [each for each in found if isinstance(each, dict)] or found
     return found[0] if found and all(each == found[0] for each in found) else None
 

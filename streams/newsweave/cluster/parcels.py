@@ -7,10 +7,11 @@ import struct
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import fields
 from operator import attrgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import orjson
+from pydantic import NonNegativeInt, TypeAdapter
 
 from newsweave.batching import characters
 from newsweave.cluster.messages import written
@@ -27,6 +28,10 @@ USUAL_BYTES = 900_000
 _START = struct.Struct("<4sHI")
 _MAGIC = b"nwvp"
 _VALUES = {kind: attrgetter(*(field.name for field in fields(kind))) for kind in (Item, Deletion)}
+_SHAPES: Any = [tuple[*(field.type for field in fields(kind))] for kind in _VALUES]  # type: ignore[misc]
+_ROW: Any = tuple[_SHAPES[0] | _SHAPES[1], Origin, float, float, NonNegativeInt]  # type: ignore[valid-type]
+# A value of another type would fail the linker again as it wrote the record's dead letter.
+_HEADER = TypeAdapter(tuple[NonNegativeInt, list[_ROW]])
 
 
 class Enriched(NamedTuple):
@@ -76,7 +81,8 @@ def unpack(parcel: bytes, is_ours: Callable[[Floats], bool]) -> tuple[list[Enric
             raise ValueError
         if format_ > FORMAT:
             raise BrokerError("the enrich workers are newer than this linker. Upgrade it.")
-        dimensions, rows = orjson.loads(parcel[_START.size : (at := _START.size + size)])
+        at = _START.size + size
+        dimensions, rows = _HEADER.validate_json(parcel[_START.size : at], strict=True)
         theirs = np.frombuffer(parcel, np.float32, dimensions, at)
         same = is_ours(theirs)
         at, every = at + theirs.nbytes, []
@@ -86,6 +92,6 @@ def unpack(parcel: bytes, is_ours: Callable[[Floats], bool]) -> tuple[list[Enric
             every.append(Enriched(record, origin, sent, substance, profile if same else b""))
         if at != len(parcel):
             raise ValueError
-    except (ValueError, TypeError, struct.error):
+    except (ValueError, OverflowError, struct.error):
         raise RecordError("only enrich workers may write to this topic") from None
     return every, same

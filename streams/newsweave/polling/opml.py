@@ -21,7 +21,8 @@ _OUTLINE = re.compile(r"<(?:\w+:)?outline\b", re.IGNORECASE)
 _ATTRIBUTE = re.compile(
     r"""(?<![\w-])(xmlurl|htmlurl|url|type|text|title|fulltext|full[-_]text|iscomment)\s*+=\s*+"""
     # The last group is there if the value ends where it should, and not at a stray quote.
-    r"""(?:"([^"]*+)"|'([^']*+)'|([^\s"'<>&][^\s"'<>]*?)(?=\s|/?>))(?=(\s*+(?:[\w:-]++\s*+=|/?>))?)""",
+    r"""(?:"([^"]*+)"|'([^']*+)'|([^\s"'<>&](?:[^\s"'<>/]|/(?!>))*+))"""
+    r"""(?=(\s*+(?:[\w:-]++\s*+=|/?>))?)""",
     re.IGNORECASE,
 )
 # Only with its semicolon, so that `&copy=2` in an address survives.
@@ -35,7 +36,6 @@ log = logging.getLogger(__name__)
 
 
 def parse_list(data: bytes, name: str) -> list[Feed]:
-    """What is not a feed is skipped with a warning. A list with no feed raises InputError."""
     from feedparser.encodings import convert_to_utf8
 
     try:
@@ -43,7 +43,11 @@ def parse_list(data: bytes, name: str) -> list[Feed]:
         data = shared_parsers().call(convert_to_utf8, {}, data, {})
     except InputError as error:
         raise InputError(f"cannot read {name}: {error}") from None
-    text = data.decode(errors="replace").partition("?>")[2]
+    return feeds_in(data.decode(errors="replace").partition("?>")[2], name)
+
+
+def feeds_in(text: str, name: str) -> list[Feed]:
+    """What is not a feed is skipped with a warning. A list with no feed raises InputError."""
     if _OUTLINE.search(text):
         feeds = list(_outlines(text, name))
     elif re.match(r"\s*+(?:<(?!https?:)|\{)", text) or "\0" in text:

@@ -9,6 +9,8 @@ from newsweave.reading.tables import Columns, Header, find_header, read_table
 
 SAMPLE_LINES = 200
 HEADER_LINES = 20
+_LONGEST_LINE = 600
+"""Room for the longest query and its count. The patterns below are slow on longer lines."""
 
 _COUNT = r'"?(?P<count>\d+(?:[,. \xa0\u202f\'’]\d{3})*(?:[.,]0+)?)"?'
 # Each with the share of lines that must have it, since a query may start or end with a number.
@@ -34,7 +36,7 @@ def read_log(head: str, text: Iterator[str], columns: Columns) -> Iterator[Raw]:
         if len(header.names) > 1:
             return read_table(text, header)
         return _lines(text, header.line, None)
-    short = [line[:2000] for line in sample.values()]
+    short = [line[:_LONGEST_LINE] for line in sample.values()]
     for pattern, needed in _COUNTED:
         # A line or two with spaces are too few to tell a count from a year.
         if _share(pattern.fullmatch, short) >= needed and (needed < 0.9 or len(short) > 2):
@@ -76,7 +78,7 @@ def _lines(text: Iterator[str], after: int, counted: re.Pattern[str] | None) -> 
         value: object
         try:
             check_text(line)
-            if counted and len(line) < 2000 and (match := counted.fullmatch(line)):
+            if counted and len(line) < _LONGEST_LINE and (match := counted.fullmatch(line)):
                 if not match["text"]:
                     continue
                 value = {"text": _unquoted(match["text"]), "count": match["count"]}

@@ -1,7 +1,6 @@
 """Turns one decoded record, from any transport, into a query. Nothing else of it is kept."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
 
 import orjson
@@ -14,7 +13,7 @@ from newsweave.reading.items import MAX_CLOCK_SKEW_SECONDS, Reading, an_object
 from newsweave.reading.labels import label
 from newsweave.reading.raw import storable
 from newsweave.reading.tables import Columns
-from newsweave.reading.text import without_controls
+from newsweave.reading.text import composed, without_controls
 from newsweave.reading.times import DateOrder, parse_time
 from newsweave.records import Query, Reject
 
@@ -59,7 +58,7 @@ def _text(value: object) -> str:
     text = str(value) if type(value) in (str, int) else ""
     if not text.isprintable():
         text = storable(without_controls(" ".join(text.split())))
-    if not (text := " ".join(unicodedata.normalize("NFC", text.lower()).split())):
+    if not (text := " ".join(composed(text.lower()).split())):
         raise RecordError("the query has no `text`")
     if len(text) > MOST_CHARACTERS:
         raise RecordError(f"the query is longer than the limit of {MOST_CHARACTERS} characters")

@@ -26,13 +26,15 @@ _ALIASES = {
     "repost_of": "",
 }
 FIELDS = frozenset(_ALIASES)
+_LONGEST_NAME = 500
 _DECORATION = re.compile(r"\([^()]*\)|[\W_]")
 _TIME_OF_DAY = re.compile(r"\s*\d\d?:\d\d")
 
 
 def bare_name(name: object) -> str:
     """A key or column heading without its case, punctuation and remarks in brackets."""
-    return _DECORATION.sub("", unicodedata.normalize("NFKC", str(name)).lower())
+    start = str(name)[:_LONGEST_NAME]
+    return _DECORATION.sub("", unicodedata.normalize("NFKC", start).lower())
 
 
 class Names:

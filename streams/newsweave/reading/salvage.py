@@ -17,7 +17,8 @@ _MEMBER = re.compile(r'"(\w{1,30})"\s*:\s*(?:"([^"]{1,512})"|(\d{1,512})(?=[\s,}
 _CLICK_LIKE = re.compile(r"(?=.*\b(?:reader|user))(?=.*\bclicked\b)", re.DOTALL | re.IGNORECASE)
 _WORD = re.compile(r"[^\s\"',;:|{}\[\]]+")
 _CELLS = [re.compile(rf"[{separator}\n]") for separator in "\t,;|"]
-_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"')
+# One that is never closed matches too, or the search would begin again at each quote in it.
+_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"?')
 
 
 def owner(reject: Reject, desk: str) -> tuple[str, str] | None:

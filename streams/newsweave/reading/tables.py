@@ -15,6 +15,7 @@ from newsweave.reading.raw import Raw, check_text, numbered_lines
 _SEPARATORS = "\t,;|"
 # The line under the header that Markdown and psql print, or the end of a code block.
 _RULE = re.compile(r"[ |:]*+---[-+|: ]*+|```")
+_MOST_REREADS = 3
 
 
 class Header(NamedTuple):
@@ -95,12 +96,19 @@ def _rows(
     """Each row's line, text and cells. A stray quote costs at most the line that it is on."""
     again: deque[tuple[int, str]] = deque()
     row: list[tuple[int, str]] = []
+    # The characters that may still be read again. Every line could open a cell that never ends.
+    spare = 0
 
     def row_lines() -> Iterator[str]:
+        nonlocal spare
         size = 0
-        while numbered := (again.popleft() if again else next(lines, None)):
+        while numbered := (again.popleft() if (old := bool(again)) else next(lines, None)):
             row.append(numbered)
-            size += len(numbered[1]) + 1
+            size += (length := len(numbered[1]) + 1)
+            if not old:
+                spare += _MOST_REREADS * length
+            elif len(row) > 1 and (spare := spare - length) < 0:
+                raise csv.Error("too many stray quotes")
             if size > MAX_RECORD_CHARS:
                 raise csv.Error(TOO_LARGE)
             yield numbered[1].rstrip(" ") + "\n"

@@ -38,6 +38,9 @@ _CONTROL = re.compile(
     r"|[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\u200b\u202a-\u202e\u2066-\u2069"
     r"\ud800-\udfff\ufeff\ufffe\uffff]"
 )
+# Unicode's stream-safe format allows 30 marks on a letter.
+_MOST_MARKS = 30
+_MAYBE_MARKS = re.compile(rf"[^\w\x00-\u02ff]{{{_MOST_MARKS + 1},}}")
 
 
 def plain_text(text: str) -> str:
@@ -49,7 +52,14 @@ def plain_text(text: str) -> str:
     if "  " in text or not text.isprintable():
         lines = (" ".join(without_controls(line).split()) for line in text.splitlines())
         text = "\n".join(filter(None, lines))
-    return unicodedata.normalize("NFC", text.strip())
+    return composed(text.strip())
+
+
+def composed(text: str) -> str:
+    """In NFC. Putting a pile of accents in order takes quadratic time, so a tall one is cut."""
+    if unicodedata.is_normalized("NFC", text):
+        return text
+    return unicodedata.normalize("NFC", _MAYBE_MARKS.sub(_first_marks, text))
 
 
 def plain_line(text: str) -> str:
@@ -67,6 +77,11 @@ def quoted(text: str) -> str:
 def without_controls(text: str) -> str:
     """Drop escape sequences, control characters other than white space, and lone surrogates."""
     return text if text.isprintable() else _CONTROL.sub("", text)
+
+
+def _first_marks(run: re.Match[str]) -> str:
+    rest = (each for each in run[0][_MOST_MARKS:] if unicodedata.category(each)[0] != "M")
+    return run[0][:_MOST_MARKS] + "".join(rest)
 
 
 def _without_markup(text: str) -> str:

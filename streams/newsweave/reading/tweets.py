@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from newsweave.reading.fields import field_names
 
 Json = Mapping[str, object]
+_Included = Mapping[tuple[str, str | int], object]
 
 # Keys that a post, a deletion notice or a v2 envelope has, and an ordinary record does not.
 _MARKS = frozenset(
@@ -29,12 +30,12 @@ def deleted_id(raw: Json) -> object:
 
 def tweet_fields(raw: Json) -> Json:
     """The post with its whole text and its author. Any other record comes back as it is."""
-    includes = raw.get("includes")
     tweet = raw
     if isinstance(data := raw.get("data"), dict) and "text" not in raw and "title" not in raw:
         tweet = data
     if not _is_tweet(tweet):
         return tweet
+    includes = _by_id(raw.get("includes"))
     text, author, original = _text(tweet), _author(tweet, includes), _original(tweet, includes)
     if whole := _text(original):
         # The retweet's own text is cut off at the length limit.
@@ -59,9 +60,10 @@ def tweet_fields(raw: Json) -> Json:
 
 def page_posts(posts: list[object], includes: object) -> Iterator[object]:
     """The posts of a v2 page, each with only the users and posts that it refers to."""
+    included = _by_id(includes)
     for post in posts:
-        original = _original(post, includes)
-        users = [_included(includes, "users", _at(each, "author_id")) for each in (post, original)]
+        original = _original(post, included)
+        users = [_included(included, "users", _at(each, "author_id")) for each in (post, original)]
         yield {"data": post, "includes": {"users": users, "tweets": [original]}}
 
 
@@ -87,7 +89,7 @@ def _id(tweet: object) -> object:
     return _at(tweet, "id_str") or _at(tweet, "id")
 
 
-def _author(tweet: object, includes: object) -> object:
+def _author(tweet: object, includes: _Included) -> object:
     return (
         _at(tweet, "user", "screen_name")
         or _at(tweet, "author", "username")
@@ -96,18 +98,24 @@ def _author(tweet: object, includes: object) -> object:
     )
 
 
-def _original(tweet: object, includes: object) -> object:
+def _original(tweet: object, includes: _Included) -> object:
     for reference in _list(_at(tweet, "referenced_tweets")):
         if _at(reference, "type") == "retweeted":
             return _included(includes, "tweets", _id(reference)) or reference
     return _at(tweet, "retweeted_status")
 
 
-def _included(includes: object, group: str, id_: object) -> object:
-    members = _list(_at(includes, group)) if id_ else []
-    return next(
-        (each for each in members if isinstance(each, dict) and each.get("id") == id_), None
-    )
+def _by_id(includes: object) -> _Included:
+    return {
+        (group, id_): each
+        for group in ("users", "tweets")
+        for each in reversed(_list(_at(includes, group)))
+        if isinstance(id_ := _at(each, "id"), str | int)
+    }
+
+
+def _included(includes: _Included, group: str, id_: object) -> object:
+    return includes.get((group, id_)) if isinstance(id_, str | int) else None
 
 
 def _list(value: object) -> list[object]:
