@@ -37,7 +37,7 @@ _PARTS: dict[Level, str] = {"event": "item", "story": "event"}
 @contextmanager
 def editing(store: Store, desk: str) -> Iterator["Editor"]:
     """Holds the desk's lock, and commits what was done, or none of it."""
-    with metrics.stage("edit", 1), store.writing() as connection:
+    with store.writing() as connection:
         yield (editor := Editor(connection, desk))
     metrics.count_updates(editor.updates)
 
