@@ -65,9 +65,7 @@ def neighbours(
     vectors = probes([part.profile for part in loose])
     # The index does not have the loose parts yet, so they are compared with each other here.
     # Multiplying frees the interpreter's lock, and the search meanwhile needs it.
-    # The room is taken here, since another thread would get fresh pages each time.
-    room = np.empty((min(len(loose), _ROWS_AT_ONCE), len(loose)), np.float32)
-    likeness = _beside.submit(np.matmul, vectors[:_ROWS_AT_ONCE], vectors.T, room)
+    likeness = _beside.submit(np.matmul, vectors[:_ROWS_AT_ONCE], vectors.T)
     hits = nearest_events(index, archive, loose, vectors, reach)
     stored = [(part, id_) for part, ids in zip(loose, hits, strict=True) for id_ in ids]
 

@@ -15,9 +15,6 @@ Row = Any
 """A row whose columns are read by name. SQLAlchemy Core cannot type those."""
 Rows = Sequence[Mapping[str, Any]]
 
-_VALUES_A_STATEMENT = 5000
-"""SQLite takes about 32,000 parameters at most."""
-
 _POSTGRES_TYPES: dict[type, str] = {
     sa.BigInteger: "int8",
     sa.Boolean: "bool",
@@ -47,11 +44,13 @@ def where_in(
     """
     if not on_sqlite(connection):
         return for_each(connection, query, column, values, **parameters)
-    ordered, rows = sorted(set(values)), list[Row]()
-    for start in range(0, len(ordered), _VALUES_A_STATEMENT):
-        wanted = ordered[start : start + _VALUES_A_STATEMENT]
-        rows += connection.execute(_among(query, column), {"wanted": wanted, **parameters}).all()
-    return rows
+    # SQLite's JSON would cut a text at a NUL, and find another's row. No key has one.
+    wanted = [one for one in values if not (isinstance(one, str) and "\0" in one)]
+    if not wanted:
+        return []
+    return list(
+        connection.execute(_among(query, column), {"wanted": _json(wanted), **parameters}).all()
+    )
 
 
 def for_each(
@@ -75,7 +74,9 @@ def for_each(
 
 @lru_cache(256)
 def _among(query: Any, column: sa.ColumnElement[Any]) -> Any:
-    return query.where(column.in_(sa.bindparam("wanted", expanding=True)))
+    """With one parameter for any number of values, the statement is prepared only once."""
+    wanted = sa.func.json_each(sa.bindparam("wanted", type_=sa.Text)).table_valued("value")
+    return query.where(column.in_(sa.select(wanted.c.value)))
 
 
 @lru_cache(256)
