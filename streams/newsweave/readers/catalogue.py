@@ -171,6 +171,8 @@ class Catalogue:
 
         versions = dict(zip(column["id"], column["version"], strict=True))
         stale = [id_ for id_, version in versions.items() if self._versions.get(id_) != version]
+        # In the index's order, each read has its own pages.
+        stale.sort()
         for start in range(0, len(stale), _VERSIONS_A_READ):
             if some := store.contents(stale[start : start + _VERSIONS_A_READ]):
                 ids, packed, outlets, *labels = zip(*some, strict=True)
