@@ -1,5 +1,8 @@
 import pytest
 
+from newsweave_models.linking.profiler import Profiler, Text
+from newsweave_models.summaries.extractive import title
+
 START = 1_394_438_400
 HOUR = 3600
 STRIKE = [
@@ -90,8 +93,17 @@ def test_a_question_or_a_list_is_not_the_latest_line(desk, weak):
     [
         ({"title": f"Chess champion - {CHESS}"}, CHESS),
         ({"kind": "post", "text": f"{CHESS}: KESSEL (Wire) - The world num..."}, CHESS),
+        ({"kind": "post", "text": f"{CHESS} | Kessel Times"}, CHESS),
+        ({"kind": "post", "text": f"“@wire: {CHESS}”"}, CHESS),
     ],
 )
 def test_a_feed_s_trimmings_are_left_out_of_the_headline(desk, content, headline):
     desk.feed({"id": "a", "published": START} | content)
     assert desk.front_page()[0]["headline"] == headline
+
+
+def test_a_story_is_not_headed_by_a_toll_that_has_since_risen():
+    early = {"text": "Flood kills 12 in Port Ansel", "items": ["a"], "time": START}
+    late = {"text": "Port Ansel flood kills 90, mayor says", "items": ["b"], "time": START + 1}
+    story = Profiler().read([Text(0, early["text"], "", None, START, False)]).profiles[0]
+    assert title([(early, 9), (late, 2)], story, early["text"]) is late

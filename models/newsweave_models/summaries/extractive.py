@@ -80,7 +80,7 @@ def summarise(candidates: Sequence[Sentence], event: Profile, standing: str | No
     outdated = _outdated(notes)
 
     def worth(note: Sentence) -> float:
-        toll = 0.3 if note["text"] in outdated else _gravity(note["text"])
+        toll = _gravity(note["text"], outdated)
         return _worth(note["text"], weight) * toll * _BY_PLACE[note["place"]] * note["substance"]
 
     worths = {note["text"]: worth(note) for note in notes}
@@ -109,11 +109,11 @@ def title(
     headlines: Sequence[tuple[Sentence, int]], story: Profile, standing: str | None
 ) -> Sentence:
     """Of its events' headlines, each with its count of sources, the best for a whole story."""
-    weight = _weights(story)
+    weight, outdated = _weights(story), _outdated([headline for headline, _ in headlines])
 
     def worth(offer: tuple[Sentence, int]) -> float:
         text, sources = offer[0]["text"], offer[1]
-        fit = _worth(text, weight) * _focus(text, weight) * _gravity(text)
+        fit = _worth(text, weight) * _focus(text, weight) * _gravity(text, outdated)
         return fit * math.pow(sources, 0.25) * (INCUMBENCY if text == standing else 1)
 
     return max(headlines, key=worth)[0]
@@ -143,8 +143,8 @@ def _worth(text: str, weight: dict[int, float]) -> float:
     return covered * wording.form / wording.length
 
 
-def _gravity(text: str) -> float:
-    return 1.3 if _wording(text).tolls else 1.0
+def _gravity(text: str, outdated: set[str]) -> float:
+    return 0.3 if text in outdated else 1.3 if _wording(text).tolls else 1.0
 
 
 def _focus(text: str, weight: dict[int, float]) -> float:

@@ -24,7 +24,9 @@ class Sentence(TypedDict):
 
 _LINK = re.compile(r"https?:/\S*|\bpic\.twitter\.com/\S+|\bhttp?s?:?(?=\s*(?:…|\.\.\.|$))")
 _POST_OPENING = re.compile(r"^(?:[\s\"“.]*(?:[RM]T\b:? ?)?@\w+:?|\s*RT\b)+[\s:\"“-]*")
-_POST_CLOSING = re.compile(r"(?:(?<=[.!?)\"”])(?: ?#\w+)+|\s(?:via|v[ií]a|v) @\w+.*)$")
+_SIGNED = r"(?<=…)(?: [#@]\w+){1,5}|(?<=[^|]{30}) \| [^|]{2,30}"
+"""Names after a cut, or a site's name after a headline."""
+_POST_CLOSING = re.compile(rf"(?:(?<=[.!?)\"”])(?: ?#\w+)+|\s(?:via|v[ií]a|v) @\w+.*|{_SIGNED})$")
 _RUNS_ON = re.compile(r"^(.{30,}?[^:]): [^:]*(?::[^:]*)?(?:…|\.\.\.)\W*$")
 """A post made from a feed: the headline, a colon, and as much of the article as would fit."""
 _LABEL = re.compile(
@@ -100,6 +102,9 @@ def _title(title: str, outlet: str) -> str:
 def _post(text: str) -> str:
     longest = max(_LINK.split(_POST_OPENING.sub("", text)), key=len).strip(" \n-–|:(")
     said = " ".join(_LABEL.sub("", _POST_CLOSING.sub("", longest)).split()).strip(" -–|:")
+    if said.endswith("”") and "“" not in said:
+        # The opening quote went with the name of the account that was quoted.
+        said = said[:-1].rstrip()
     return _RUNS_ON.sub(r"\1", said)
 
 
