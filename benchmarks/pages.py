@@ -37,11 +37,13 @@ def pages(client: httpx2.Client) -> dict[str, str]:
         "A search for items": "/search?q=flood&what=items",
         "A search by meaning": "/search?q=rivers+overflow&by=meaning",
         "The list of timelines": "/timeline",
-        "A topic's timeline": "/timeline?q=earthquake",
+        "A topic's page": "/timeline?q=earthquake",
+        "The timeline that it then loads": "/timeline?q=earthquake&part=1",
         "A followed topic": f"/topics/{topic}",
         "The watchlists": "/watchlists",
         "A watchlist": f"/watchlists/{watchlist}",
         "For you": "/for-you",
+        "The feed that it then loads": "/for-you?part=1",
         "Status": "/status",
     }
 

@@ -19,7 +19,7 @@ PICTURE = Path(__file__).with_name("front-page.png")
 def photograph(url: str) -> None:
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1280, "height": 1100})
+        page = browser.new_page(viewport={"width": 1280, "height": 1165})
         page.goto(url)
         page.screenshot(path=PICTURE)
 

@@ -20,6 +20,8 @@ EVENTS = 30
 KEY_EVENTS = 15
 NEWEST_KEPT = 2
 """A new event has had no time to gather sources, so this many with two are always key."""
+STRAY = 0.05
+"""An event with less than this share of the biggest's sources is not taken for the beginning."""
 ITEMS = 25
 OUTLETS = 12
 
@@ -63,7 +65,9 @@ def _key_events(every: Sequence[Row]) -> list[Row]:
     """The first, the newest few and the most widely reported, oldest first."""
     telling = [event for event in every if event.sources] or list(every)
     confirmed = [event for event in telling if event.sources > 1]
-    ends = {event.id for event in (telling[0], telling[-1], *confirmed[-NEWEST_KEPT:])}
+    least = STRAY * max(event.sources for event in telling)
+    first = next(event for event in telling if event.sources >= least)
+    ends = {event.id for event in (first, telling[-1], *confirmed[-NEWEST_KEPT:])}
     best = sorted(telling, key=lambda event: (event.id not in ends, -event.sources))[:KEY_EVENTS]
     return sorted(best, key=lambda event: (event.first, event.id))
 
