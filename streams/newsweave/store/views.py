@@ -330,12 +330,13 @@ class Views:
         return {row.id: _listed_item(row) for row in rows}
 
     def events(self, ids: list[str]) -> dict[str, View]:
-        query = _EVENTS.where(events.c.desk == self.desk)
-        return {row.id: _group(row) for row in where_in(self._connection, query, events.c.id, ids)}
+        rows = where_in(self._connection, _EVENTS, events.c.id, ids)
+        return {row.id: _group(row) for row in rows if row.desk == self.desk}
 
     def stories(self, ids: list[str]) -> dict[str, View]:
-        query = _STORIES.where(stories.c.desk == self.desk)
-        rows = where_in(self._connection, query, stories.c.id, ids)
+        # Given the desk, SQLite's planner would read all of it through its index.
+        found = where_in(self._connection, _STORIES, stories.c.id, ids)
+        rows = [row for row in found if row.desk == self.desk]
         return {story["id"]: story for story in _stories(self._connection, rows)}
 
     def event(self, id_: str) -> View:
