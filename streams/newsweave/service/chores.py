@@ -6,7 +6,7 @@ import time
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from functools import partial
+from functools import lru_cache, partial
 
 from newsweave.errors import NewsweaveError, StoreError
 from newsweave.inference.opening import open_chat
@@ -34,6 +34,7 @@ Serves = Callable[[str], Awaitable[bool]]
 
 IDLE_SECONDS = 1
 AFTER_FAULT_SECONDS = 30
+WARN_SECONDS = 300
 SHARE_WHEN_BUSY = 0.02
 """Of the time, for each chore."""
 
@@ -116,13 +117,18 @@ class _Yielding:
         return more
 
 
+@lru_cache(16)
+def _warn_once(cause: str, _period: float) -> None:
+    """Every chore meets the same outage, each second."""
+    log.warning("background work is waiting: %s", cause)
+
+
 async def _repeat(
     chore: Chore, threads: ThreadPoolExecutor, store: Store, serves: Serves | None
 ) -> None:
     run = asyncio.get_running_loop().run_in_executor
     # When each desk may be tried again. One that always fails must not shut out the rest.
     failed: dict[str, float] = {}
-    said = None
     while True:
         rest, desk = IDLE_SECONDS, None
         try:
@@ -130,10 +136,8 @@ async def _repeat(
                 due = time.monotonic() >= failed.get(desk, 0)
                 if due and (not serves or await serves(desk)) and await run(threads, chore, desk):
                     rest = 0
-            said = None
         except StoreError as error:
-            if said != (said := str(error)):
-                log.warning("background work is waiting: %s", error)
+            _warn_once(str(error), time.monotonic() // WARN_SECONDS)
         except Exception:
             log.exception("a background step failed, and will be tried again")
             if desk is None:
