@@ -67,7 +67,8 @@ class Editor:
             raise InputError(f"name at least one {_PARTS[level]} to split off")
         if strangers := [part for part in found.values() if part["home"] != source.id]:
             homes = {part["home"] for part in found.values()}
-            if len(homes) == 1 and any(p["reason"].get("from") == source.id for p in strangers):
+            retried = rearranging.reason("split", source)
+            if len(homes) == 1 and any(part["reason"] == retried for part in strangers):
                 return self._place(level, homes.pop(), source.id)
             raise ConflictError(
                 f"the {_PARTS[level]} {strangers[0]['id']} is not in the {level} {source.id}, "

@@ -29,7 +29,7 @@ def move_items(
     if any(event.home == left.id for event in parts.values()):
         above = [Change(story) for story in stories.values()]
     else:
-        left.reason = _reason("merged", left)
+        left.reason = reason("merged", left)
         above = [Change(joined, absorbed=[left])]
     for story in (change.group for change in above):
         story.profile = combine([each.profile for each in parts.values() if each.home == story.id])
@@ -73,7 +73,7 @@ def _move(
     """The group that gains comes first. One that loses everything is merged into it."""
     if target and not staying:
         target.profile = combine([target.profile, source.profile])
-        source.reason = _reason("merged", source)
+        source.reason = reason("merged", source)
         return [Change(target, absorbed=[source])]
 
     # Summed afresh: taking a part out of a profile would leave its span of time as it was.
@@ -84,12 +84,12 @@ def _move(
         gain = Change(target)
     else:
         new = Node(namer(level, groups)(going[0]), moved, source.home, reviewed=moved.tally.items)
-        new.reason = _reason("split", source) if level == "event" else None
+        new.reason = reason("split", source) if level == "event" else None
         gain = Change(new, created=True, split_from=source.id)
     for part in going:
-        part.home, part.reason = gain.group.id, _reason("moved" if target else "split", source)
+        part.home, part.reason = gain.group.id, reason("moved" if target else "split", source)
     return [gain, Change(source)]
 
 
-def _reason(action: str, source: Node) -> Reason:
+def reason(action: str, source: Node) -> Reason:
     return {"how": "corrected", "action": action, "from": source.id}
