@@ -21,6 +21,8 @@ COMPARED_WORDS = 80
 SHINGLE = 4
 TRIED = 8
 """Boilerplate can give one mark to any number of different items, so only the last are tried."""
+CROWD = 200
+"""When a mark has more items than this within reach, all but those that are tried lose it."""
 OVERLAP = 0.8
 """The share of shingles that a copy keeps through a new dateline or a trimmed sentence."""
 

@@ -9,7 +9,7 @@ from newsweave.linking.nodes import Node, Pins
 from newsweave.store import statements
 from newsweave.store.items import Items
 from newsweave.store.pins import PinnedItems
-from newsweave.store.schema import events, items, stories
+from newsweave.store.schema import events, items, stories, story_pasts
 from newsweave.store.statements import Row, for_each, where_in
 from newsweave.store.verdicts import Verdicts
 from newsweave.store.views import WORDED
@@ -33,11 +33,19 @@ _ROWS = {
     "story": sa.select(*stories.c[_SHOWN]),
 }
 _WORDS = sa.select(*events.c[("id", "first", "figures", *WORDED)])
-_WHEREABOUTS = sa.select(*items.c["id", "version", "event", "source"]).where(
-    items.c.desk == sa.bindparam("desk")
+_WHEREABOUTS = (
+    sa.select(*items.c["id", "version", "event", "source"], events.c.story)
+    .outerjoin(events, events.c.id == items.c.event)
+    .where(items.c.desk == sa.bindparam("desk"))
 )
 _SIZES = sa.select(*events.c["id", "story", "first", "last", "size", "sources", "outlets"]).where(
     events.c.live
+)
+_PASTS = story_pasts.select()
+_SINCE_PAST = _SIZES.join_from(
+    story_pasts,
+    events,
+    (events.c.story == story_pasts.c.story) & (events.c.last >= story_pasts.c.until),
 )
 _IN_DESK = events.c.desk == sa.bindparam("desk")
 _DUE = sa.select(events.c.id).where(_IN_DESK, events.c.due == sa.true())
@@ -106,7 +114,7 @@ class Groups:
         return {row.id: row for row in where_in(self._connection, _WORDS, events.c.id, ids)}
 
     def whereabouts(self, ids: Iterable[str]) -> dict[str, Row]:
-        """The version, event and source of each of these items that is still stored."""
+        """The version, event, story and source of each of these items that is still stored."""
         rows = where_in(self._connection, _WHEREABOUTS, items.c.id, ids, desk=self.desk)
         return {row.id: row for row in rows}
 
@@ -130,6 +138,19 @@ class Groups:
     def events_of(self, story_ids: Iterable[str]) -> list[Row]:
         return where_in(self._connection, _SIZES, events.c.story, story_ids)
 
+    def pasts(self, story_ids: Iterable[str]) -> dict[str, Row]:
+        rows = where_in(self._connection, _PASTS, story_pasts.c.story, story_ids)
+        return {row.story: row for row in rows}
+
+    def events_since_past(self, story_ids: Iterable[str]) -> list[Row]:
+        return where_in(self._connection, _SINCE_PAST, story_pasts.c.story, story_ids)
+
+    def save_pasts(self, rows: list[dict[str, Any]]) -> None:
+        statements.put(self._connection, story_pasts, rows)
+
+    def drop_pasts(self, story_ids: Iterable[str]) -> None:
+        statements.delete(self._connection, story_pasts, [{"story": id_} for id_ in story_ids])
+
     def sizes(self, event_ids: Iterable[str]) -> list[Row]:
         return where_in(self._connection, _SIZES, events.c.id, event_ids)
 
@@ -151,3 +172,5 @@ class Groups:
             for node, into in ended
         ]
         self.save(level, rows)
+        if level == "story":
+            self.drop_pasts(row["id"] for row in rows)

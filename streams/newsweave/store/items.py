@@ -13,6 +13,7 @@ from newsweave.admission import Admitted, Known, Version
 from newsweave.enriching import arrival
 from newsweave.keys import key
 from newsweave.linking.nodes import Arrival, Member
+from newsweave.linking.reprints import CROWD, TRIED
 from newsweave.records import Deletion, Item
 from newsweave.search import index as search
 from newsweave.stance.saved import stamp
@@ -32,21 +33,21 @@ _MEMBERS = sa.select(
     sa.func.substr(items.c.text, 1, LEAD_CHARACTERS),
 )
 _ORIGINAL = items.c.reprint_of.is_(None)
-_REPRINTS = _MEMBERS.where(~_ORIGINAL)
 _LATEST = (
     _MEMBERS.where(_ORIGINAL)
     .order_by(items.c.published.desc(), items.c.number.desc())
     .limit(sa.bindparam("limit", type_=sa.Integer))
 )
 _STARTERS = sa.select(items.c.id).where(items.c.reason["how"].as_string() == "started")
-_COPIES = sa.select(items.c.id, items.c.reprint_of).where(~_ORIGINAL)
 _WHOLE = items.select()
 _VERSIONS = sa.select(*items.c["id", "version", "published", "updated"])
 _OLD_VERSIONS = sa.select(*old_versions.c["id", "version"])
 _TOMBSTONES = sa.select(tombstones.c.id)
 _BEARERS = sa.select(marks.c.mark, marks.c.item).order_by(*marks.c)
 _FIRST_BEARER = _BEARERS.limit(1)
-_BEARERS_WITHIN = _BEARERS.where(marks.c.time.between(sa.bindparam("since"), sa.bindparam("until")))
+_BEARERS_WITHIN = _BEARERS.add_columns(marks.c.time).where(
+    marks.c.time.between(sa.bindparam("since"), sa.bindparam("until"))
+)
 
 
 @cache
@@ -88,6 +89,10 @@ class Items:
     def _by_id(self, table: sa.Table, query: Any, ids: Iterable[str]) -> list[Row]:
         return where_in(self._connection, _in_desk(table, query), table.c.id, ids, desk=self._desk)
 
+    def _by_original(self, query: Any, ids: Iterable[str]) -> list[Row]:
+        column = items.c.reprint_of
+        return where_in(self._connection, _in_desk(items, query), column, ids, desk=self._desk)
+
     def known(self, records: Sequence[Item | Deletion]) -> Known:
         ids = {record.id for record in records}
         posts = {each.repost_of for each in records if isinstance(each, Item) and each.repost_of}
@@ -110,9 +115,12 @@ class Items:
     def members(self, ids: Iterable[str]) -> dict[str, Member]:
         return {row.id: _member(row) for row in self._by_id(items, _MEMBERS, ids)}
 
-    def of_events(self, events: Iterable[str], *, only_reprints: bool = False) -> list[Member]:
-        query = _REPRINTS if only_reprints else _MEMBERS
-        return in_time_order(map(_member, where_in(self._connection, query, items.c.event, events)))
+    def of_events(self, events: Iterable[str]) -> list[Member]:
+        rows = where_in(self._connection, _MEMBERS, items.c.event, events)
+        return in_time_order(map(_member, rows))
+
+    def reprints_of(self, ids: Iterable[str]) -> list[Member]:
+        return in_time_order(map(_member, self._by_original(_MEMBERS, ids)))
 
     def starters(self, events: Iterable[str]) -> set[str]:
         return {row.id for row in where_in(self._connection, _STARTERS, items.c.event, events)}
@@ -137,24 +145,23 @@ class Items:
         return found | {retweeted[id_]: one for id_, one in stand_ins.items()}
 
     def bearing(self, wanted: Iterable[int], since: int, until: int) -> dict[int, list[Member]]:
-        """The stored items that have each mark, oldest first."""
-        rows = where_in(
+        """The last stored items that have each mark, oldest first. A crowded mark is thinned."""
+        borne = defaultdict(list)
+        for row in where_in(
             self._connection, _BEARERS_WITHIN, marks.c.mark, wanted, since=since, until=until
-        )
-        members = self.members({row.item for row in rows})
-        found = defaultdict(list)
-        for mark, id_ in rows:
-            if id_ in members:
-                found[mark].append(members[id_])
-        return found
+        ):
+            borne[row.mark].append(row)
+        stale = [row._mapping for its in borne.values() if len(its) > CROWD for row in its[:-TRIED]]
+        statements.delete(self._connection, marks, stale)
+        last = {mark: [row.item for row in its[-TRIED:]] for mark, its in borne.items()}
+        members = self.members(id_ for ids in last.values() for id_ in ids)
+        return {mark: [members[id_] for id_ in ids if id_ in members] for mark, ids in last.items()}
 
     def take_out(self, ids: Iterable[str]) -> list[Arrival]:
         """Remove items and their reprints, and return them as if they were arriving again."""
         rows = {row.id: row for row in self._by_id(items, _WHOLE, ids)}
-        events = {row.event for row in rows.values() if not row.reprint_of}
-        near = where_in(self._connection, _COPIES, items.c.event, events)
-        copies = {id_ for id_, original in near if original in rows}
-        rows |= {row.id: row for row in self._by_id(items, _WHOLE, copies - rows.keys())}
+        copies = sorted(self._by_original(_WHOLE, rows), key=attrgetter("id"))
+        rows |= {row.id: row for row in copies}
         taken = []
         for row in rows.values():
             item = Item(**{name: getattr(row, name) for name in _FIELDS})

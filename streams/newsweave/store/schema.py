@@ -43,6 +43,10 @@ def _key(name: str, kind: Any) -> Column[Any]:
     return Column(name, kind, primary_key=True)
 
 
+def _only(condition: Any) -> dict[str, Any]:
+    return {"sqlite_where": condition, "postgresql_where": condition}
+
+
 facts = Table("facts", metadata, _key("name", Text), _required("value", _Json))
 
 desks = Table(
@@ -71,7 +75,7 @@ outbox = Table(
 
 SIDED = text("stance IS NOT NULL AND reprint_of IS NULL AND substance > 0")
 """The items that count for a side. A query must say just this to use the indexes of them."""
-_ONLY_SIDED: dict[str, Any] = {"sqlite_where": SIDED, "postgresql_where": SIDED}
+_ONLY_SIDED = _only(SIDED)
 
 items = Table(
     "items",
@@ -113,6 +117,9 @@ items = Table(
     Index("items_by_side_and_time", "desk", "stance", "published", **_ONLY_SIDED),
     Index("items_by_id", "desk", "id", unique=True),
     Index("items_by_event", "event", "published"),
+    # An event may have a few originals and any number of retweets.
+    Index("items_originals", "event", "published", **_only(text("reprint_of IS NULL"))),
+    Index("items_reprints", "desk", "reprint_of", **_only(text("reprint_of IS NOT NULL"))),
 )
 
 old_versions = Table(
@@ -212,6 +219,16 @@ stories = Table(
     _ended("stories"),
 )
 
+# The sum of a long story's events that ended before `until`. See timelines/pasts.py.
+story_pasts = Table(
+    "story_pasts",
+    metadata,
+    _key("story", Text),
+    _required("until", BigInteger),
+    _required("size", Integer),
+    _required("events", _Json),
+    _required("reports", LargeBinary),
+)
 
 # What the oracle could ask: whether `unit`, which is `owner` or a part of it, belongs with `host`.
 doubts = Table(

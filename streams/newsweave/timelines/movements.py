@@ -21,11 +21,11 @@ def movements(items: Items, intake: Intake, linked: Linked) -> dict[str, Movemen
     """Also moves those whom the linker did not see: reprints, and the items of merged events."""
     into = {other.id: change.group.id for change in linked.events for other in change.absorbed}
     placed = {one.id: one for one in linked.items}
-    left = {one.stored_in for one in linked.items if one.stored_in not in (None, one.home, *into)}
+    left = {one.id for one in linked.items if one.stored_in not in (None, one.home, *into)}
     followers = [
         *(one for one in intake.arrivals if one.reprint_of),
         *(one for one in items.of_events(into) if one.id not in placed),
-        *items.of_events(filter(None, left), only_reprints=True),
+        *(one for one in items.reprints_of(left) if one.id not in placed),
     ]
     why = {event.id: event.reason for event, _ in linked.ended("event")}
     starters = items.starters(into)

@@ -45,10 +45,10 @@ def revise(
         [*recast, *(one for move in moves.values() for one in move.added if one not in arrived)]
     )
     keep_up_events(groups, events, linked.events)
+    were = groups.sizes(ended)
     _write(groups, "event", events, linked)
 
-    touched = {event["story"] for event in events.values()}
-    stories = revise_stories(groups, linked, touched)
+    stories = revise_stories(groups, linked, events, were)
     _write(groups, "story", stories, linked)
     return list(describe(linked, moves, events, stories, deleted))
 

@@ -1,13 +1,12 @@
 """Revises the stories whose events changed. The events must already be written."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from newsweave.linking.linker import Linked
 from newsweave.store.groups import Groups
 from newsweave.store.statements import Row
-from newsweave.timelines import outlets
+from newsweave.timelines import outlets, pasts
 from newsweave.timelines.events import group_columns
 from newsweave.timelines.rows import Revision
 from newsweave.timelines.upkeep import (
@@ -29,26 +28,26 @@ NOTABLE = 0.1
 def revise_stories(
     groups: Groups,
     linked: Linked,
-    touched: Iterable[str],
+    changed: Mapping[str, Revision],
+    ended: Collection[Row] = (),
     begun: Mapping[str, Revision] | None = None,
 ) -> dict[str, Revision]:
-    """`begun` are the changes that the writer has for some of the stories."""
+    """`changed` and `ended` are events. `begun` are the writer's changes to some stories."""
+    touched = {event["story"] for event in changed.values()} | {row.story for row in ended}
     begun, moved = begun or {}, items_moved(linked.stories)
     nodes = {change.group.id: change.group for change in linked.stories}
     ids = sorted({*touched, *nodes, *begun} - {group.id for group, _ in linked.ended("story")})
     before = groups.rows("story", ids)
-    events: defaultdict[str, list[Row]] = defaultdict(list)
-    for event in groups.events_of(ids):
-        events[event.story].append(event)
-    speakers = {id_: speakers_of(events[id_]) for id_ in ids}
+    sums = pasts.sums(groups, ids, changed, ended)
+    speakers = {id_: speakers_of(sums[id_].events) for id_ in ids}
     words = groups.words_of({event for each in speakers.values() for event in each})
-    standings = {s: outlets.standing([(_peak(e), e.outlets) for e in events[s]]) for s in ids}
+    standings = {id_: outlets.standing(sums[id_].reports) for id_ in ids}
     profiled = [s for s in ids if len(speakers[s]) > 1 or standings[s][0] == 1]
     whole = nodes | groups.groups("story", [s for s in profiled if s not in nodes])
 
     revisions = {}
     for id_ in ids:
-        own = events[id_]
+        own = sums[id_].events
         sources, rank = standings[id_]
         if rank is not None and sources == 1 and _is_all_posts(whole[id_].profile):
             rank -= outlets.UNCONFIRMED
@@ -57,7 +56,7 @@ def revise_stories(
         columns |= {
             "first": min(event.first for event in own),
             "last": max(event.last for event in own),
-            "size": sum(event.size for event in own),
+            "size": sums[id_].size,
             "sources": sources,
             "rank": rank,
         }
@@ -74,7 +73,7 @@ def revise_stories(
             lines = [line for event in spoken for line in (event.latest, event.headline)]
             columns["latest"] = newest(lines, whole[id_].profile)
             claims = [claim for event in spoken for claim in claims_of(event.figures)]
-            keep_up(groups, story, sizes, claims, moved[id_], STORY_WORTH)
+            keep_up(groups, story, claims, moved[id_], STORY_WORTH)
         else:
             # It says what its one event says, and needs no call of its own.
             written = spoken[0].written if spoken else None
@@ -86,17 +85,12 @@ def _is_all_posts(story: Profile) -> bool:
     return story.tally.posts >= story.tally.items
 
 
-def _peak(event: Row) -> int:
-    """The middle of an event, so that one straggler does not make all its sources seem recent."""
-    return int(event.first + event.last) // 2
-
-
-def speakers_of(events: list[Row]) -> list[str]:
+def speakers_of(events: Iterable[Row]) -> list[str]:
     """The biggest events, then the newest notable ones."""
-    ranked = sorted(events, key=lambda event: (-event.sources, event.first, event.id))
+    ranked = pasts.biggest_first(events)
     notable = [event for event in ranked if event.sources >= max(1, NOTABLE * ranked[0].sources)]
-    newest = sorted(notable, key=lambda event: -event.last)[:2]
-    return list(dict.fromkeys(event.id for event in notable[: SUMMARY_EVENTS + 1] + newest))
+    newest = sorted(notable, key=lambda event: -event.last)[: pasts.NEWEST]
+    return list(dict.fromkeys(event.id for event in notable[: pasts.BIGGEST] + newest))
 
 
 def _describe(events: list[Row]) -> dict[str, Any]:

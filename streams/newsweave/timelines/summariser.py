@@ -53,8 +53,7 @@ def rewording(store: Store, desk: str) -> Iterator[Rewording]:
         events = given.events
         keep_up_events(groups, events)
         groups.save("event", [event.columns for event in events.values()])
-        touched = {event["story"] for event in events.values()}
-        stories = revise_stories(groups, unmoved, touched, given.stories)
+        stories = revise_stories(groups, unmoved, events, begun=given.stories)
         groups.save("story", [story.columns for story in stories.values()])
         if updates := list(describe(unmoved, {}, events, stories, ())):
             log.append(updates, None)

@@ -21,11 +21,11 @@ _REMEMBERED_DESKS = 100
 _TAGS = sa.select(tags)
 _STORY_TAGS = sa.select(*story_tags.c["story", "watchlist"])
 _OF_ITEMS = sa.select(events.c.story, tags.c.watchlist).select_from(TAGGED)
-_OF_EVENTS = sa.select(events.c.story, tags.c.watchlist).select_from(
+_OF_EVENTS = sa.select(events.c.id, events.c.story, tags.c.watchlist).select_from(
     events.join(items, items.c.event == events.c.id).join(tags, tags.c.item == items.c.id)
 )
 _STORIES = (
-    sa.select(events.c.story)
+    sa.select(items.c.id, events.c.story)
     .join_from(items, events, events.c.id == items.c.event)
     .where(items.c.desk == sa.bindparam("desk"))
 )
@@ -46,7 +46,7 @@ class Tagger:
         self._saved = Watchlists(connection, desk)
         self._lists = {row.key: row for row in self._saved.listed()}
         self._gained: set[str] = set()
-        self._lost: set[str] = set()
+        self._lost: set[tuple[str, int]] = set()
 
     def tag(self, arrived: Collection[Item], replaced: Collection[str]) -> None:
         """`replaced` are the stored ids that were edited or deleted."""
@@ -66,17 +66,20 @@ class Tagger:
                 self._gained.add(item.id)
         statements.put(connection, tags, rows)
         statements.delete(connection, tags, [{"item": id_, "watchlist": key} for id_, key in old])
-        self._lost.update(id_ for id_, _ in old)
+        self._lost.update(old)
 
     def follow(self, updates: Sequence[Update]) -> Sequence[Update]:
         """Retag the stories that changed, and name in each update the watchlists it concerns."""
         if not self._lists:
             return updates
         stories = {story for update in updates for story in _stories_of(update)}
-        losers = self._losers(updates)
-        before = self._pairs(_STORY_TAGS, story_tags.c.story, stories | losers)
-        gained = self._gains(updates)
-        lost = {pair for pair in before - gained if pair[0] in losers and not self._still(*pair)}
+        came_from = {u["event"]: u["from_story"] for u in updates if "from_story" in u}
+        moved = set(self._own(_OF_EVENTS, events.c.id, came_from))
+        # Only a story that lost a tagged item is searched for another.
+        shaken = self._losses(updates) | {(came_from[row.id], row.watchlist) for row in moved}
+        before = self._pairs(_STORY_TAGS, story_tags.c.story, stories | {s for s, _ in shaken})
+        gained = self._gains(updates) | {(row.story, row.watchlist) for row in moved}
+        lost = {pair for pair in (before - gained) & shaken if not self._still(*pair)}
         keep_story_tags(self._connection, gained - before)
         statements.delete(self._connection, story_tags, _rows(lost))
         self._hand_down_alerts(updates, (before | gained) - lost)
@@ -109,18 +112,16 @@ class Tagger:
 
     def _gains(self, updates: Sequence[Update]) -> set[tuple[str, int]]:
         joined = self._gained.union(*(update.get("items_added", ()) for update in updates))
-        moved = [update["event"] for update in updates if "from_story" in update]
-        return self._pairs(_OF_ITEMS, tags.c.item, joined) | self._pairs(
-            _OF_EVENTS, events.c.id, moved
-        )
+        return self._pairs(_OF_ITEMS, tags.c.item, joined)
 
-    def _losers(self, updates: Sequence[Update]) -> set[str]:
-        edited = where_in(self._connection, _STORIES, items.c.id, self._lost, desk=self._saved.desk)
-        return {
-            *(row.story for row in edited),
-            *(update["story"] for update in updates if "items_removed" in update),
-            *(update["from_story"] for update in updates if "from_story" in update),
-        }
+    def _losses(self, updates: Sequence[Update]) -> set[tuple[str, int]]:
+        """The story and watchlist of each tag that was dropped, or whose item left its event."""
+        untagged = {id_ for id_, _ in self._lost}
+        edited = where_in(self._connection, _STORIES, items.c.id, untagged, desk=self._saved.desk)
+        left = {id_: u["story"] for u in updates for id_ in u.get("items_removed", ())}
+        were_in = dict(edited) | left
+        taken = {(row.item, row.watchlist) for row in self._own(_TAGS, tags.c.item, left)}
+        return {(were_in[id_], key) for id_, key in taken | self._lost if id_ in were_in}
 
     def _still(self, story: str, watchlist: int) -> bool:
         return bool(self._connection.scalar(_STILL, {"story": story, "watchlist": watchlist}))
