@@ -15,6 +15,7 @@ MINUTE = 60.0
 _CACHED_PAIRS = 256
 """So many pairs of vectors fit the processor's cache."""
 _BUCKETS = 512
+"""More than a profile has terms, so most of an item's buckets are empty."""
 FAR_NEIGHBOUR = 6
 """Of the eight or more that are compared, this one is seldom of the same story."""
 USUAL_PLACE = 0.012

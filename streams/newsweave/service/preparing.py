@@ -73,6 +73,7 @@ class Input:
         self._size += size
 
     def _work(self) -> Iterator[Any]:
+        """In the other process: the progress of reading, then None, then the batches."""
         with TimeOrder[AnyRecord](self._directory) as ordered:
             for some in batches(self._records):
                 ordered.extend(some)
