@@ -45,7 +45,7 @@ def read_options() -> argparse.Namespace:
     add("--queries", type=int, nargs="+", default=[10_000, 200_000], help="in a log")
     add("--feeds", type=int, default=300, help="requests of each kind")
     add("--rate", type=int, default=200, help="items a second, under load")
-    add("--seconds", type=int, default=15, help="under load")
+    add("--seconds", type=int, default=10, help="under load")
     add("--subscribers", type=int, default=200, help="under load")
     add("--events", type=int, default=50_000, help="in the index whose search is timed")
     options = parser.parse_args()

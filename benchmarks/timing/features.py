@@ -12,7 +12,7 @@ from timing import inputs
 from timing.bench import KEYWORDS, Bench, Filled, Store, median
 from timing.tables import duration, figure, table, trying
 
-JUDGED = 20, 100
+JUDGED = 5, 50
 
 
 def _quick(store: Filled) -> dict[str, tuple]:

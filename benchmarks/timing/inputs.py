@@ -61,7 +61,7 @@ def load(data: Path, name: str, most: int | None, folder: Path) -> Input:
         articles = public.read_items(data / "stance" / "articles.jsonl.xz")
         records = list(map(public.record, articles[-STANCE_SMALL:]))
     elif name == "full-articles":
-        records = _unsampled(data)
+        records = _unsampled(data)[::2]
     else:
         dataset = public.load(data, name)
         records, labels = list(map(public.record, dataset.items)), dataset.labels

@@ -19,7 +19,7 @@ from service import Server, now
 
 from newsweave.cluster.topics import create_missing
 from newsweave.settings import Settings
-from timing import intake, live, routes
+from timing import live, routes
 from timing.bench import SMALL_STORE, Bench, Filled
 from timing.inputs import TYPICAL, Input
 from timing.sizing import Demand
@@ -28,6 +28,8 @@ from timing.tables import duration, figure, score, table, trying
 sys.path.append(str(Path(__file__).parents[2] / "deploy"))
 from servers import Kafka, Postgres
 
+INPUTS = "mind-small", "mind", "headlines-dev", "live-tweets-dev", "stance-small"
+"""For one worker. Those with a role each get the large input of each kind."""
 ROLES = "enrich", "link", "summarise"
 SERVING = *ROLES, "http"
 """With `recommend`, a worker would be busy sending a feed to each reader who has clicked."""
@@ -112,7 +114,7 @@ class Cluster:
 
 
 def kafka(bench: Bench) -> None:
-    chosen = bench.chosen(*intake.INPUTS)
+    chosen = bench.chosen(*INPUTS)
     typical = {kind: bench.input(name) for kind, name in TYPICAL.items()}
     for given in *chosen, *typical.values():
         bench.ingested(given)
