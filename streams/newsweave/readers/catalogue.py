@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from newsweave.keys import key
 from newsweave.settings import Settings
 from newsweave.stance.saved import revision
-from newsweave.store.ranking import Progress, Ranking
+from newsweave.store.ranking import Changes, Progress, Ranking
 from newsweave.store.statements import Row
 from newsweave.training.serving import Advising
 from newsweave_models.arrays import Ints
@@ -50,7 +50,7 @@ class Catalogue:
         self._model = Model()
         self._subjects = Subjects()
         self._versions: dict[str, str] = {}
-        self._since = self._clock = 0
+        self._since = self._clock = self._entry = 0
 
     def ranker(self, connection: sa.Connection) -> Ranker:
         """Catch up with the store."""
@@ -103,14 +103,15 @@ class Catalogue:
 
     def _follow_items(self, store: Ranking, seq: int) -> Ints:
         newest = store.newest(ANCHOR) or [0]
-        since = newest[-1] - LIVE_SECONDS
+        since, entry = newest[-1] - LIVE_SECONDS, store.last_entry()
         if self.progress.seq and since >= self._since and seq - self.progress.seq < _FAR_BEHIND:
-            rows = self._revise(store, store.events_after(self.progress.seq), since)
+            rows = self._revise(store, store.changes_after(self.progress.seq, self._entry), since)
         else:
             self.clear()
             earliest = min(store.newest(MOST_LIVE, since)[MOST_LIVE - 1 :], default=since)
             rows = self._put(store, store.cards_since(earliest))
         latest = newest[-1] + STRAY_SECONDS if len(newest) == ANCHOR else newest[0]
+        self._entry = entry
         self._since, self._clock = since, max(time for time in newest if time <= latest)
 
         cards = self.cards
@@ -119,21 +120,32 @@ class Catalogue:
             self.live &= cards.published >= np.partition(times, -MOST_LIVE)[-MOST_LIVE]
         return rows
 
-    def _revise(self, store: Ranking, events: set[str], since: int) -> Ints:
-        cards = self.cards
-        were = np.isin(cards.event, [cards.code(event) for event in events], kind="table")
+    def _revise(self, store: Ranking, changes: Changes, since: int) -> Ints:
+        """An event that has only grown is not read again, so a burst costs only what is new."""
+        cards, joined = self.cards, store.cards(changes.joined)
         wanted = [
             one
-            for one in store.cards_in(events)
+            for one in (*store.cards_in(changes.reshaped), *joined)
             if one.id in cards.row_of_id or (one.fit and one.published >= since)
         ]
-        gone = {cards.ids[row] for row in were.nonzero()[0].tolist()} - {one.id for one in wanted}
+        were = self._rows_in(changes.reshaped).tolist()
+        gone = {cards.ids[row] for row in were} - {one.id for one in wanted}
         # A writer's reads can each see a later moment, in which an item has only moved on.
         wanted += store.cards(gone)
         for id_ in (gone := gone - {one.id for one in wanted}):
             self._versions.pop(id_, None)
         cards.blank(cards.rows(list(gone)))
-        return self._put(store, wanted)
+        rows = self._put(store, list({one.id: one for one in wanted}.values()))
+
+        sources = {cards.code(one.event): one.sources for one in joined}
+        grown = self._rows_in(changes.grown)
+        pairs = zip(cards.event[grown].tolist(), cards.sources[grown].tolist(), strict=True)
+        cards.sources[grown] = [sources.get(event, before) for event, before in pairs]
+        return np.union1d(rows, grown)
+
+    def _rows_in(self, events: Iterable[str]) -> Ints:
+        codes = np.fromiter(map(self.cards.code, events), np.int64)
+        return np.isin(self.cards.event, codes, kind="table").nonzero()[0]
 
     def _add(self, store: Ranking, ids: Iterable[str]) -> None:
         new = sorted(id_ for id_ in ids if id_ not in self.cards.row_of_id)

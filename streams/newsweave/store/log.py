@@ -1,6 +1,6 @@
 """One desk's numbered log of updates, within a transaction."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 import orjson
@@ -35,11 +35,15 @@ def trimmed(connection: sa.Connection, desk: str) -> int:
     return connection.scalar(_TRIMMED, {"desk": desk}) or 0
 
 
-def events_after(connection: sa.Connection, desk: str, seq: int) -> set[str]:
-    """The events that later updates are about."""
+def of_events_after(connection: sa.Connection, desk: str, seq: int) -> Iterator[Update]:
+    """The later updates that are about an event."""
     query = _UPDATES.where(updates.c.seq > seq).execution_options(yield_per=2000)
     rows = connection.execute(query, {"desk": desk})
-    return {event for _, body in rows if (event := orjson.loads(body)["event"])}
+    return (update for _, body in rows if (update := orjson.loads(body))["event"])
+
+
+def events_after(connection: sa.Connection, desk: str, seq: int) -> set[str]:
+    return {update["event"] for update in of_events_after(connection, desk, seq)}
 
 
 class Log:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
+from newsweave.search.entries import entries
 from newsweave.store import log, statements
 from newsweave.store.schema import desks, events, items, rankers, tallies
 from newsweave.store.statements import Row, where_in
@@ -34,6 +35,12 @@ _PROGRESS = sa.select(
         for column in rankers.c["serial", "clock"]
     ),
 )
+_LAST_ENTRY = sa.select(sa.func.max(entries.c.number)).where(entries.c.desk == _DESK)
+_STORED_AFTER = (
+    sa.select(*items.c["id", "event"])
+    .join_from(entries, items, items.c.number == entries.c.item)
+    .where(entries.c.desk == _DESK, entries.c.number > sa.bindparam("entry"))
+)
 _MODEL = sa.select(rankers.c.model).where(rankers.c.desk == _DESK)
 _TALLIES = sa.select(*tallies.c["key", "id", "counts"]).where(tallies.c.desk == _DESK)
 _TALLIES_AFTER = _TALLIES.where(tallies.c.serial > sa.bindparam("serial"))
@@ -46,6 +53,15 @@ class Progress(NamedTuple):
     """How many batches of clicks were learned."""
     clock: int
     """The time of the latest click."""
+
+
+class Changes(NamedTuple):
+    reshaped: set[str]
+    """The events that must be read again."""
+    grown: set[str]
+    """Those that have at most gained items."""
+    joined: set[str]
+    """The items that those gained."""
 
 
 class Ranking:
@@ -66,8 +82,23 @@ class Ranking:
         """When the latest events that report something last had an item, latest first."""
         return [last for (last,) in self._rows(_NEWEST, limit=limit, since=since)]
 
-    def events_after(self, seq: int) -> set[str]:
-        return log.events_after(self._connection, self._desk, seq)
+    def last_entry(self) -> int:
+        """Each version of an item that is stored later has a higher number in the search index."""
+        return self._rows(_LAST_ENTRY)[0][0] or 0
+
+    def changes_after(self, seq: int, entry: int) -> Changes:
+        events, reshaped, joined = set(), set(), {}
+        for update in log.of_events_after(self._connection, self._desk, seq):
+            events.add(event := update["event"])
+            joined |= dict.fromkeys(update.get("items_added", ()), event)
+            if update.keys() & {"items_removed", "from_story", "into"}:
+                reshaped.add(event)
+        # The log does not name an edited item that stays in its event.
+        stored = self._rows(_STORED_AFTER, entry=entry)
+        reshaped.update(event for id_, event in stored if id_ not in joined)
+        return Changes(
+            reshaped, events - reshaped, {i for i in joined if joined[i] not in reshaped}
+        )
 
     def cards_since(self, time: int) -> Sequence[Row]:
         recent = (events.c.desk == _DESK) & (events.c.last >= time) & (items.c.published >= time)
