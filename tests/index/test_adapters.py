@@ -11,12 +11,14 @@ from newsweave.errors import InputError, StoreError
 from newsweave.index.edge import EdgeIndex
 from newsweave.index.server import ServerIndex, connect
 from newsweave.keys import group_id
+from newsweave.linking import neighbours
 from newsweave.linking.neighbours import TERM_DIMENSIONS, probes
 from newsweave.linking.nodes import Node
+from newsweave.linking.rules import LONGEST_GAP
 from newsweave_models.linking.profiles import Profile, Tally
 
 DIMENSIONS = 8 + TERM_DIMENSIONS
-ALWAYS = (-1e6, 1e6)
+WINDOWS = (-1e3, 1e3), (-1e9, 1e9)
 
 
 @pytest.fixture(params=["edge", "server"])
@@ -36,15 +38,18 @@ def event(number, time=0, like=None):
 
 
 def near(index, desk, one, limit=100):
-    return index.search(desk, probes([one.profile]), [ALWAYS], limit)[0]
+    [narrow], [wide] = (index.search(desk, probes([one.profile]), [its], limit) for its in WINDOWS)
+    assert narrow == wide
+    return narrow
 
 
-def test_each_probe_finds_the_nearest_events_of_its_own_window(index):
-    events = [event(number, number % 3 * 10_000) for number in range(300)]
+@pytest.mark.parametrize("reach", [100, LONGEST_GAP["story"]])
+def test_each_probe_finds_the_nearest_events_of_its_own_window(index, reach):
+    events = [event(number, number % 3 * 100 * reach) for number in range(300)]
     index.clear("north")
     index.put("north", events)
     vectors = probes([each.profile for each in events])
-    windows = [(each.profile.tally.first - 100, each.profile.tally.last + 100) for each in events]
+    windows = neighbours.windows(events, reach)
     likeness = vectors @ vectors.T
     expected = [
         [events[at].id for at in np.argsort(-likeness[row]) if at % 3 == row % 3][:3]

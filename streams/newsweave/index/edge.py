@@ -4,6 +4,7 @@ import shutil
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,16 +12,17 @@ import orjson
 import qdrant_edge as edge
 
 from newsweave.errors import OutageError, StoreError
-from newsweave.index.holdings import Holding, days_of
-from newsweave.index.protocol import Window, event_id, on_grid, point_id, points
+from newsweave.index.holdings import Holding, days_of, spans
+from newsweave.index.matrix import Matrix
+from newsweave.index.protocol import Window, endings, event_id, on_grid, point_id, points
 from newsweave.keys import key
 from newsweave.linking.archive import Archive
 from newsweave.linking.nodes import Node
-from newsweave.linking.rules import LONGEST_EVENT
+from newsweave.linking.rules import LONGEST_GAP
 from newsweave_models.arrays import Floats
 
 SEARCHES_A_CHECK = 10_000
-SPARE_POINTS = 5_000
+SPARE_POINTS = 2_000
 """The shard may have this many more than twice the points that are in use."""
 FREE_MEGABYTES = 32
 """Edge maps sparse files, so a full disk would end the process with SIGBUS and no message. A new
@@ -31,6 +33,7 @@ class EdgeIndex:
     """Search is exact. The time filter keeps it short, and results do not depend on a graph.
 
     It holds only the days that searches have reached, so its size does not follow the store's.
+    The shard finds an item's event. A story's reach is weeks, and is searched in a `Matrix`.
     """
 
     whole = False
@@ -42,6 +45,7 @@ class EdgeIndex:
         self._dimensions = dimensions
         self._watermarks: dict[str, int] = {}
         self._holdings = defaultdict[str, Holding](Holding)
+        self._matrices = defaultdict[str, Matrix](lambda: Matrix(dimensions))
         self._removed = self._unchecked = 0
         self._opened: edge.EdgeShard | None = None
         self._is_inherited = False
@@ -82,6 +86,7 @@ class EdgeIndex:
 
     def clear(self, desk: str) -> None:
         self._holdings.pop(desk, None)
+        self._matrices.pop(desk, None)
         if desk in self._watermarks:
             self._removed += self._count(_in_desk(desk))
             self._update(
@@ -91,15 +96,16 @@ class EdgeIndex:
 
     def put(self, desk: str, events: Sequence[Node]) -> None:
         if events:
-            every = [
-                edge.Point(id_, _floats(vector), its) for id_, vector, its in points(desk, events)
-            ]
-            self._update(edge.UpdateOperation.upsert_points(every))
+            self._matrices[desk].put(events)
+            self._upsert(desk, events)
 
     def remove(self, events: Sequence[str]) -> None:
         if events:
+            ids = list(map(point_id, events))
+            for matrix in self._matrices.values():
+                matrix.remove(ids)
             self._removed += len(events)
-            self._update(edge.UpdateOperation.delete_points([point_id(id_) for id_ in events]))
+            self._update(edge.UpdateOperation.delete_points(list(ids)))
 
     def mark(self, desk: str, since: int, until: int) -> None:
         if self._watermarks.get(desk, -1) >= since:
@@ -109,21 +115,27 @@ class EdgeIndex:
         self._unchecked += len(windows)
         if self._unchecked >= SEARCHES_A_CHECK:
             self._shed()
-        holding, days = self._holdings[archive.desk], days_of(map(_endings, on_grid(windows)))
+        desk, days = archive.desk, days_of(map(endings, on_grid(windows)))
+        if _are_wide(windows):
+            holding, put = self._matrices[desk].holding, self._matrices[desk].put
+        else:
+            holding, put = self._holdings[desk], partial(self._upsert, desk)
         for span in holding.lacking(days):
             for page in archive.events_ending(span):
-                self.put(archive.desk, page)
+                put(page)
         holding.note(days, len(windows))
 
     def search(
         self, desk: str, probes: Floats, windows: Sequence[Window], limit: int
     ) -> list[list[str]]:
+        if _are_wide(windows):
+            return self._matrices[desk].search(probes, windows, limit)
         hits: list[list[str]] = [[] for _ in windows]
         for (start, end), rows in on_grid(windows).items():
             overlapping = edge.Filter(
                 must=[
                     _in_desk(desk),
-                    _ending(*_endings((start, end))),
+                    _ending(*endings((start, end))),
                     edge.FieldCondition("first", range=edge.RangeFloat(lte=end)),
                 ]
             )
@@ -139,12 +151,18 @@ class EdgeIndex:
                 hits[row] = [event_id(point.id) for point in nearest]
         return hits
 
+    def _upsert(self, desk: str, events: Sequence[Node]) -> None:
+        every = [edge.Point(id_, _floats(vector), its) for id_, vector, its in points(desk, events)]
+        self._update(edge.UpdateOperation.upsert_points(every))
+
     def _shed(self) -> None:
-        """Start afresh once most points are dead or idle. A shard never reuses a point's room."""
+        for matrix in self._matrices.values():
+            matrix.shed()
+        # A shard never reuses a point's room, so it starts afresh once most are dead or idle.
         in_use = sum(
             self._count(_in_desk(desk), _ending(*span))
             for desk, holding in self._holdings.items()
-            for span in holding.in_use()
+            for span in spans(holding.busy())
         )
         if self._count() + self._removed > 2 * in_use + SPARE_POINTS:
             self._holdings.clear()
@@ -204,9 +222,8 @@ def _floats(vector: Floats) -> Any:
     return vector.data
 
 
-def _endings(window: Window) -> Window:
-    """When the events that overlap a window can have had their last item."""
-    return window[0], window[1] + LONGEST_EVENT
+def _are_wide(windows: Sequence[Window]) -> bool:
+    return windows[0][1] - windows[0][0] >= 2 * LONGEST_GAP["story"]
 
 
 def _ending(start: float, end: float) -> edge.FieldCondition:

@@ -7,6 +7,7 @@ from typing import Any, Protocol
 
 from newsweave.linking.neighbours import Index, probes
 from newsweave.linking.nodes import Node
+from newsweave.linking.rules import LONGEST_EVENT
 from newsweave_models.arrays import Floats
 
 Window = tuple[float, float]
@@ -55,6 +56,11 @@ def point_id(event: str) -> int:
 @lru_cache(1 << 14)
 def event_id(point: object) -> str:
     return f"e{point:015x}"
+
+
+def endings(window: Window) -> Window:
+    """When the events that overlap a window can have had their last item."""
+    return window[0], window[1] + LONGEST_EVENT
 
 
 def on_grid(windows: Sequence[Window]) -> dict[Window, list[int]]:
