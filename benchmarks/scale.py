@@ -20,7 +20,7 @@ import months
 import numpy as np
 import orjson
 import psutil
-from commands import NEWSWEAVE
+from commands import NEWSWEAVE, cpu_seconds, resident_bytes
 
 from newsweave.records import timestamp
 from newsweave.store.sqlite import FILE
@@ -42,7 +42,7 @@ FEATURES = (
     ("watchlist", "add", "war", "Ukraine AND Russia"),
     ("topics", "follow", "flood"),
 )
-SAMPLE_SECONDS = 0.05
+SAMPLE_SECONDS = 0.1
 BURST_SECONDS = 3 * 3600
 
 now = time.perf_counter
@@ -62,13 +62,9 @@ def prepare(data: Path, store: Path) -> None:
 
 def usage(pid: int) -> tuple[float, float]:
     """The CPU seconds and resident megabytes of a process and its children."""
-    cpu = memory = 0
     with suppress(psutil.Error):
-        parent = psutil.Process(pid)
-        for process in (parent, *parent.children(recursive=True)):
-            cpu += sum(process.cpu_times()[:4])
-            memory += process.memory_info().rss / 1e6
-    return cpu, memory
+        return cpu_seconds(pid), resident_bytes(pid) / 1e6
+    return 0, 0
 
 
 def ingest(file: Path, store: Path) -> list[Sample]:
@@ -130,15 +126,17 @@ def restart(name: str, store: Path, item: dict, *, kill: bool = False) -> None:
     """Each time is from the start of the process."""
     started, times = now(), {}
     with running(store) as (server, client):
-        for step, method, path in (
-            ("/readyz", "GET", "/readyz"),
-            ("an item", "POST", "/v1/items"),
-            ("a feed", "GET", "/v1/readers/new/feed"),
-            ("front page", "GET", "/v1/stories"),
-            ("/metrics", "GET", "/metrics"),
-            ("search by meaning", "GET", "/v1/search?q=rivers+overflow&by=meaning"),
+        late = item | {"id": f"late-{item['id']}", "published": months.START}
+        for step, path, body in (
+            ("/readyz", "/readyz", None),
+            ("an item", "/v1/items", item),
+            ("a feed", "/v1/readers/new/feed", None),
+            ("front page", "/v1/stories", None),
+            ("/metrics", "/metrics", None),
+            ("a late item", "/v1/items", late),
+            ("search by meaning", "/v1/search?q=rivers+overflow&by=meaning", None),
         ):
-            client.request(method, path, json=item if method == "POST" else None).raise_for_status()
+            client.request("POST" if body else "GET", path, json=body).raise_for_status()
             times[step] = now() - started
         cpu, memory = usage(server.pid)
         if kill:
