@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from newsweave.editing.editor import editing
 from newsweave.errors import ExpiredError
 from newsweave.keeping import expiring
 from newsweave.keeping.horizon import DAY, first_kept
@@ -20,6 +21,11 @@ from newsweave.search.searcher import Searcher
 from newsweave.search.vectors import Vectors
 from newsweave.settings import Settings
 from newsweave.store import outbox, schema, webhooks
+from newsweave.topics.following import follow, followed
+from newsweave.topics.making import Timelines
+from newsweave.topics.request import TimelineRequest
+from newsweave.watchlists.definition import Definition
+from newsweave.watchlists.saved import Watchlists
 
 KEPT = 3
 
@@ -72,6 +78,8 @@ def test_wrong_dates_in_a_replay_cost_one_day(desk, days_of):
 def test_every_table_goes_flat_and_a_subscriber_keeps_in_step(newsroom, news_of, replay):
     store, subscriber, seen = newsroom.store, Subscriber(newsroom, replay), []
     learner = Learner(Settings(), store)
+    with store.writing() as connection:
+        Watchlists(connection, "default").put("trouble", Definition.checked("fire OR recall", ()))
     for day in range(16):
         items = news_of(day)
         newsroom.feed(*items, items[0] | {"title": f"{items[0]['title']} again"})
@@ -79,6 +87,8 @@ def test_every_table_goes_flat_and_a_subscriber_keeps_in_step(newsroom, news_of,
         readers = "regular", f"visitor {day}"
         learner.process([Click("default", who, now, ids[:1], ids[:5]) for who in readers])
         queries.keep(store, [Query("default", f"query {day}", now)])
+        with editing(store, "default") as editor:
+            editor.name("event", newsroom.items()[ids[0]]["event"], "A fire")
         subscriber.check()
         expire(newsroom)
         subscriber.check()
@@ -86,7 +96,8 @@ def test_every_table_goes_flat_and_a_subscriber_keeps_in_step(newsroom, news_of,
     assert days_in(newsroom) == {12, 13, 14, 15}
     for table, rows in seen[-1].items():
         assert rows <= 1.25 * max(each[table] for each in seen[4:9]), table
-    assert (seen[-1]["readers"], seen[-1]["queries"]) == (5, 4)
+    assert [seen[-1][table] for table in ("readers", "queries", "tags")] == [5, 4, 24]
+    assert seen[-1]["pins"]
 
     # A process that starts now meets a reader whose first clicks name nothing that is left.
     assert Learner(Settings(), store).process([Click("default", "regular", now, ids[1:2], ids)])
@@ -102,12 +113,18 @@ def test_a_long_story_goes_on_and_cites_only_what_is_kept(desk, news_of):
         desk.feed(*news_of(day))
     story = desk.items()["7-4-0"]["story"]
     assert desk.items()["0-4-0"]["story"] == story
+    with editing(desk.store, desk.desk) as editor:
+        editor.name("story", story, "The recall")
+    timelines, request = Timelines(Settings(), desk.store, None), TimelineRequest(keywords=["fire"])
+    topic = follow(desk.store, timelines, desk.desk, request)
     expire(desk)
 
     with desk.views() as views:
         now = views.story(story)
-        assert (now["size"], len(views.timeline(story))) == (12, 4)
-        assert views.cited([now]).keys() >= {*now["headline_items"]} != set()
+        assert (now["title"], now["size"], len(views.timeline(story))) == ("The recall", 12, 4)
+    cited = {id_ for sentence in now["summary"] for id_ in sentence["items"]}
+    assert set() < cited <= desk.items().keys()
+    assert len(followed(desk.store, desk.desk, topic["id"])["entries"]) < len(topic["entries"])
     kept = json.dumps([desk.export(what) for what in ("items", "events", "stories", "updates")])
     assert [item for day in range(4) for item in news_of(day) if item["title"] in kept] == []
     found, _ = Searcher(Settings(), desk.store).search(desk.desk, SearchRequest(q="dockers"))

@@ -60,12 +60,13 @@ def writing(path: Path) -> Iterator[Writer]:
         yield Writer(archive)
 
 
-def is_backup(path: Path) -> bool:
+def may_replace(path: Path) -> bool:
+    """An earlier backup, or an empty file such as `mktemp` makes."""
     try:
         with zipfile.ZipFile(path) as archive:
             return "revision" in _described(archive)
     except _DAMAGE:
-        return False
+        return not path.stat().st_size
 
 
 @contextmanager

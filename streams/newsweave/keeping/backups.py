@@ -25,7 +25,7 @@ def back_up(settings: Settings, path: Path) -> Manifest:
     """`path` keeps what it had until the new backup is whole."""
     if str(path) == "-" or path.is_dir():
         raise InputError(f"name a file for the backup, and not {path}")
-    if path.exists() and not (path.is_file() and archive.is_backup(path)):
+    if path.exists() and not (path.is_file() and archive.may_replace(path)):
         raise InputError(f"{path} is there already, and is not a backup. Name another file.")
     # Migrating here would change a store that is being saved from just that.
     with Store.open(settings, as_found=True) as store, _writing_to(path):

@@ -1,6 +1,7 @@
 """Removes a desk's old rows that hang on no item. Each function takes a step, and counts it."""
 
 import time
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -92,7 +93,7 @@ def rejects(connection: sa.Connection, desk: str, days: int) -> int:
     return len(_older(connection, desk, schema.rejects.c.time, int(time.time()) - days * DAY))
 
 
-BY_HORIZON = {
+BY_HORIZON: dict[str, Callable[..., int]] = {
     "event ids": partial(_ended, schema.events),
     "story ids": partial(_ended, schema.stories),
     "clicks": _clicks,

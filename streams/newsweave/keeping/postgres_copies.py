@@ -36,7 +36,8 @@ _NO_TIME_LIMIT = "SET LOCAL statement_timeout = 0"
 def copy_out(store: Store, archive: Writer, _: Path, taken: str) -> Manifest:
     with store.reading() as connection:
         connection.exec_driver_sql(_NO_TIME_LIMIT)
-        manifest = Manifest(database="PostgreSQL", revision=store.revision(connection), taken=taken)
+        revision = store.revision(connection) or ""
+        manifest = Manifest(database="PostgreSQL", revision=revision, taken=taken)
         for table, column, sequence in connection.execute(_COLUMNS, {"tables": _TABLES}).all():
             manifest.columns.setdefault(table, []).append(column)
             if sequence and (last := connection.scalar(_LAST_VALUE, {"sequence": sequence})):

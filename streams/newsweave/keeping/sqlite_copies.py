@@ -17,7 +17,7 @@ from newsweave.store.sqlite import is_damage
 
 def copy_out(store: Store, archive: Writer, scratch: Path, taken: str) -> Manifest:
     with store.reading() as connection, closing(sqlite3.connect(scratch / FILE)) as copy:
-        revision = store.revision(connection)
+        revision = store.revision(connection) or ""
         try:
             copy.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")
             # In one step, from this transaction's moment. Writers are not held up.

@@ -10,7 +10,6 @@ from newsweave.errors import InputError, NotFoundError
 from newsweave.keys import group_id
 from newsweave.monitoring import metrics
 from newsweave.store.database import Store
-from newsweave.store.items import Items
 from newsweave.store.log import PROMPTED, Log
 from newsweave.store.schema import desks
 from newsweave.store.statements import Row
@@ -85,8 +84,9 @@ def _save(
     topics = Topics(connection, gathered.desk)
     if not (row := topics.get(id_)):
         return
-    # An item may have been forgotten since it was read. A later round then starts afresh.
-    if Items(connection, gathered.desk).deleted(cited_by(made.entries) | made.prompted):
+    # An item may have been removed since it was read. A later round then starts afresh.
+    drawn_on = cited_by(made.entries) | made.prompted
+    if drawn_on - Views(connection, gathered.desk).citations(drawn_on).keys():
         made, digest = Made(row.entries, set()), None
         if change != "created":
             return
