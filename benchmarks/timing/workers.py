@@ -204,15 +204,15 @@ def _delays(bench: Bench, cluster: Cluster) -> None:
 
 
 def _signals(bench: Bench, cluster: Cluster) -> None:
-    store, small = cluster.store, bench.small
-    with table("kafka-signals", "On Kafka", "Time", "Against, on SQLite", "Ratio") as rows:
+    store = cluster.store
+    with table("kafka-signals", "On Kafka", "Time", "Against", "Ratio") as rows:
 
         def add(name: str, seconds: float, other: str, its: float) -> None:
             rows.append([name, duration(seconds), other, figure(seconds / its)])
 
-        exported = small.run("export", "updates").seconds / len(small.printed())
-        subscribed = cluster.command("subscribe", "--to-end").seconds / len(store.printed())
-        add("`subscribe --to-end`, 1,000 updates", 1e3 * subscribed, "`export`", 1e3 * exported)
+        exported = store.run("export", "updates").seconds
+        subscribed = cluster.command("subscribe", "--to-end").seconds
+        add(f"`subscribe` to {len(store.printed()):,} updates", subscribed, "`export`", exported)
 
         cluster.start(["recommend"])
         worker = cluster.workers[-1]
@@ -226,7 +226,7 @@ def _signals(bench: Bench, cluster: Cluster) -> None:
             worker.until(lambda taken=taken, wanted=wanted: taken() >= wanted)
             other = f"`ingest --as {kind}`"
             name = f"`publish` of {store.signals:,} {kind}, until taken"
-            add(name, now() - started, other, small.costs[other].seconds)
+            add(name, now() - started, other, store.costs[other].seconds)
 
         before = worker.metric("newsweave_recommendations_total")[""]
         time.sleep(BRIEFLY)
