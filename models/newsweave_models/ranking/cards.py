@@ -88,8 +88,10 @@ class Cards:
 
     def set_labels(self, rows: Ints, labels: Sequence[tuple[str | None, str | None]]) -> None:
         """Each item's category and subcategory."""
-        self.category[rows] = [self.code(category) for category, _ in labels]
-        self.places[rows] = audiences.places(labels)
+        distinct = {pair: at for at, pair in enumerate(dict.fromkeys(labels))}
+        which = np.fromiter(map(distinct.__getitem__, labels), np.int64, len(labels))
+        self.category[rows] = np.array([self.code(category) for category, _ in distinct])[which]
+        self.places[rows] = np.reshape(audiences.places(distinct), (-1, 2))[which]
 
     def set_meaning(self, rows: Ints, profiles: Sequence[Profile]) -> None:
         meaning = np.array([profile.meaning for profile in profiles])

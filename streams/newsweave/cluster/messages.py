@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import orjson
@@ -74,6 +75,7 @@ def _decoded(value: bytes, encoding: str) -> str:
         return value.decode("ascii", "surrogateescape")
 
 
+@lru_cache(256)
 def _at_desk(reading: Reading, header: bytes | None) -> Reading:
     if not header or (desk := header.decode(errors="surrogateescape")) == reading.desk:
         return reading
