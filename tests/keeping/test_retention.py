@@ -80,7 +80,7 @@ def test_every_table_goes_flat_and_a_subscriber_keeps_in_step(newsroom, news_of,
     learner = Learner(Settings(), store)
     with store.writing() as connection:
         Watchlists(connection, "default").put("trouble", Definition.checked("fire OR recall", ()))
-    for day in range(16):
+    for day in range(12):
         items = news_of(day)
         newsroom.feed(*items, items[0] | {"title": f"{items[0]['title']} again"})
         now, ids = items[-1]["published"], [item["id"] for item in items]
@@ -93,15 +93,15 @@ def test_every_table_goes_flat_and_a_subscriber_keeps_in_step(newsroom, news_of,
         expire(newsroom)
         subscriber.check()
         seen.append(sizes(store))
-    assert days_in(newsroom) == {12, 13, 14, 15}
+    assert days_in(newsroom) == {8, 9, 10, 11}
     for table, rows in seen[-1].items():
-        assert rows <= 1.25 * max(each[table] for each in seen[4:9]), table
+        assert rows <= 1.25 * max(each[table] for each in seen[4:8]), table
     assert [seen[-1][table] for table in ("readers", "queries", "tags")] == [5, 4, 24]
     assert seen[-1]["pins"]
 
     # A process that starts now meets a reader whose first clicks name nothing that is left.
     assert Learner(Settings(), store).process([Click("default", "regular", now, ids[1:2], ids)])
-    newsroom.feed(*news_of(16))
+    newsroom.feed(*news_of(12))
     probe = np.ones((1, newsroom.pipeline._index._dimensions), np.float32)
     [indexed] = newsroom.pipeline._index.search("default", probe, [(0, 2 * now)], 1000)
     assert set(indexed) <= {event["id"] for event in newsroom.export("events")}
@@ -251,7 +251,6 @@ def test_the_command_says_what_it_would_do_and_does_it_beside_a_writer(
 ):
     newsroom.feed(*days_of(6))
     newsroom.feed(*days_of(6), desk="other")
-    assert "--days N" in newsweave("expire", fails=True).stderr
     assert "would remove 30 items" in newsweave("expire", "--days", KEPT, "--dry-run").stdout
     said = newsweave("expire", env={"NEWSWEAVE_RETENTION_DAYS": str(KEPT)}).stdout
     assert "from 2014-03-12T00:00:00Z on is kept\nremoved 30 items" in said

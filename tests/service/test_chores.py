@@ -14,7 +14,7 @@ def test_a_failing_chore_stops_neither_ingest_nor_the_next_chore(newsroom, monke
     monkeypatch.setattr(chores, "restamp", fail)
     monkeypatch.setattr(chores, "weigh", lambda *given: weighed.append(given[-1]))
     monkeypatch.setattr(loading, "open_pipeline", lambda *_: nullcontext(newsroom.pipeline))
-    with loading.open_loader("items", Settings(), newsroom.store):
+    with loading.open_loader("items", Settings(), newsroom.store, None):
         newsroom.feed({"title": "Quake hits Bohol"})
     assert weighed == ["default"]
     assert "left for the next run: the disk is full" in caplog.text

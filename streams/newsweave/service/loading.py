@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
 
 from newsweave.embedded import open_pipeline
 from newsweave.pipeline import Counts
@@ -23,7 +22,7 @@ def open_loader(
 ) -> Iterator[Callable[[Batch], Counts]]:
     if kind in KINDS:
         take = KINDS[kind].open(settings, store)
-        yield partial(outlast, _load_signals, take, store, settings.desk)
+        yield lambda batch: outlast(_load_signals, take, store, settings.desk, batch)
         return
     with (
         open_pipeline(settings, store) as pipeline,
