@@ -389,7 +389,7 @@ def date_mentions(text):
 
 @target(REPORT, "RT @a: BREAKING: Quake hits… #bohol https://t.co/a via @b", text=True)
 def leads(text):
-    text = text[:LEAD_CHARACTERS]
+    text = plain_text(text)[:LEAD_CHARACTERS]
     for title, post in (text, False), ("", True):
         for each in sentences("a", title, text, NOW, "wire", post, 1):
             assert 0 <= form(each["text"]) <= 1

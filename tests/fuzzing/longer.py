@@ -49,7 +49,9 @@ def growth(name, seconds):
         for size in SIZES:
             if (cost := _cpu(target, parts, units, size)) > NOTICEABLE_SECONDS:
                 break
-        if cost > max(NOTICEABLE_SECONDS, SUSPECT_GROWTH * _cpu(target, parts, units, size // 16)):
+        limit = max(NOTICEABLE_SECONDS, SUSPECT_GROWTH * _cpu(target, parts, units, size // 16))
+        # Twice, since a garbage collection may have been the cause.
+        if cost > limit and _cpu(target, parts, units, size) > limit:
             linear = False
             where = {b"".join(parts[:at])[-25:]: unit for at, unit in units.items()}
             print(f"{name}: {cost:.2f} s with {size:,} bytes of each value after its key: {where}")

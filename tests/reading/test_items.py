@@ -5,10 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from newsweave.errors import RecordError
-from newsweave.reading.fields import FIELDS
 from newsweave.reading.items import Reading, parse_record
 from newsweave.reading.limits import MAX_RECORD_CHARS
-from newsweave.records import timestamp
+from newsweave.records import Item, timestamp
 
 NOW = 1_400_000_000
 
@@ -111,7 +110,7 @@ def test_a_record_of_the_wrong_shape_says_why(raw, reason):
 
 
 KEYS = st.sampled_from(
-    sorted(FIELDS | {"id_str", "user", "data", "includes", "referenced_tweets", "delete", "status"})
+    [*Item.__slots__, "id_str", "user", "data", "includes", "referenced_tweets", "delete", "status"]
 )
 SCALARS = st.none() | st.integers() | st.floats() | st.text() | st.text("0123456789-/:. TZ+e")
 VALUES = st.recursive(SCALARS, lambda v: st.lists(v) | st.dictionaries(KEYS, v), max_leaves=4)

@@ -102,3 +102,10 @@ def test_no_request_fails_the_server_or_gets_an_undescribed_reply(start, harbour
                 failures.append(f"{operation.label}: {failure}")
     assert not failures, "\n".join(failures)
     assert server.errors() == []
+
+
+def test_a_time_zone_that_is_not_text_is_refused(api):
+    body = rb'{"url": "unknown://", "timezone": "\ud800"}'
+    headers = {"content-type": "application/json"}
+    reply = api.post("/v1/watchlists/a/targets", content=body, headers=headers)
+    assert (reply.status_code, reply.json()["detail"][:9]) == (422, "timezone:")

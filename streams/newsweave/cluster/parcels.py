@@ -29,7 +29,7 @@ _START = struct.Struct("<4sHI")
 _MAGIC = b"nwvp"
 _VALUES = {kind: attrgetter(*(field.name for field in fields(kind))) for kind in (Item, Deletion)}
 _SHAPES: Any = [tuple[*(field.type for field in fields(kind))] for kind in _VALUES]  # type: ignore[misc]
-_ROW: Any = tuple[_SHAPES[0] | _SHAPES[1], Origin, float, float, NonNegativeInt]  # type: ignore[valid-type]
+_ROW: Any = tuple[_SHAPES[0] | _SHAPES[1], Origin, float, float, NonNegativeInt]
 # A value of another type would fail the linker again as it wrote the record's dead letter.
 _HEADER = TypeAdapter(tuple[NonNegativeInt, list[_ROW]])
 

@@ -20,13 +20,12 @@ def updates(
     topic = Topics(settings.topic_prefix).updates
     for page in pages(settings, topic, from_now=from_now, to_end=to_end):
         fresh = []
-        for message in page:
-            with suppress(ValueError, LookupError, TypeError):
-                update = orjson.loads(message.value)
-                if update["desk"] == settings.desk and update["seq"] > after:
+        for value, update in _of_desk(page, settings.desk):
+            with suppress(LookupError, TypeError):
+                if update["seq"] > after:
                     after = update["seq"]
                     if watchlist is None or watchlist in update.get("watchlists", ()):
-                        fresh.append(message.value)
+                        fresh.append(value)
         yield fresh
 
 
@@ -34,12 +33,14 @@ def recommendations(settings: Settings, from_now: bool, to_end: bool) -> Iterato
     """Pages of one desk's."""
     topic = Topics(settings.topic_prefix).recommendations
     for page in pages(settings, topic, from_now=from_now, to_end=to_end):
-        own = []
-        for message in page:
-            with suppress(ValueError, LookupError, TypeError):
-                if orjson.loads(message.value)["desk"] == settings.desk:
-                    own.append(message.value)
-        yield own
+        yield [value for value, _ in _of_desk(page, settings.desk)]
+
+
+def _of_desk(page: list[Any], desk: str) -> Iterator[tuple[bytes, Any]]:
+    for message in page:
+        with suppress(ValueError, LookupError, TypeError):
+            if (record := orjson.loads(message.value))["desk"] == desk:
+                yield message.value, record
 
 
 def dead_letters(settings: Settings, from_now: bool, to_end: bool) -> Iterator[list[bytes]]:

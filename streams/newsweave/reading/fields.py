@@ -25,7 +25,6 @@ _ALIASES = {
     "desk": "",
     "repost_of": "",
 }
-FIELDS = frozenset(_ALIASES)
 _LONGEST_NAME = 500
 _DECORATION = re.compile(r"\([^()]*\)|[\W_]")
 _TIME_OF_DAY = re.compile(r"\s*\d\d?:\d\d")

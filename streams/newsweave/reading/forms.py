@@ -35,17 +35,20 @@ class Form(Generic[R]):
     def read(self, raws: Iterable[Raw], reading: Reading, origin: Origin) -> Iterator[R | Reject]:
         """Records whose date is ambiguous wait until the rest have had their say."""
         orders: set[DateOrder] = set()
-        count = 0
-        with SpooledTemporaryFile(_WAITING_BYTES) as waiting:
+        waiting, count = None, 0
+        try:
             for raw in raws:
                 try:
                     yield self.parse(raw.value, reading, int(time.time()), orders)
                 except AmbiguousDateError:
+                    waiting = waiting or SpooledTemporaryFile(_WAITING_BYTES)  # noqa: SIM115
                     pickle.dump(raw, waiting)
                     count += 1
                 except RecordError as error:
                     yield self.rejected(raw, origin, error)
-            if count and len(orders) == 1:
+            if waiting is None:
+                return
+            if len(orders) == 1:
                 reading = replace(reading, date_order=orders.pop())
             waiting.seek(0)
             for _ in range(count):
@@ -54,6 +57,9 @@ class Form(Generic[R]):
                     yield self.parse(raw.value, reading, int(time.time()), None)
                 except RecordError as error:
                     yield self.rejected(raw, origin, error)
+        finally:
+            if waiting:
+                waiting.close()
 
     def marks(self, value: object) -> Origin:
         """For the origin of a reject, by which it is sent again, or forgotten with its owner."""

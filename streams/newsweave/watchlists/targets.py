@@ -8,9 +8,10 @@ from typing import Any, Literal
 from zoneinfo import ZoneInfo
 
 import sqlalchemy as sa
-from pydantic import BaseModel, ConfigDict, Field, SecretStr
+from pydantic import BaseModel, ConfigDict, Field, SecretStr, field_validator
 
 from newsweave.errors import InputError, NotFoundError
+from newsweave.reading.raw import storable
 from newsweave.records import timestamp
 from newsweave.settings import Settings
 from newsweave.store.locks import lock_desks
@@ -37,6 +38,12 @@ class Wishes(BaseModel):
     spike_sources: int = Field(5, ge=2, le=1000, description="The fewest in an hour for a spike.")
     digest_at: str = Field("07:00", pattern=r"^([01]\d|2[0-3]):[0-5]\d$")
     timezone: ZoneInfo | None = Field(None, description="Of `digest_at`. By default, the setting.")
+
+    @field_validator("timezone", mode="before")
+    @classmethod
+    def _quotable(cls, name: object) -> object:
+        """pydantic quotes an unknown zone in its error, and fails on half of a surrogate pair."""
+        return storable(name) if isinstance(name, str) else name
 
 
 class TargetRequest(Wishes):
