@@ -11,16 +11,16 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 import httpx2
 import months
 import numpy as np
-import orjson
 import psutil
 from commands import NEWSWEAVE, cpu_seconds, resident_bytes
+from service import Server
 
 from newsweave.records import timestamp
 from newsweave.store.sqlite import FILE
@@ -92,7 +92,7 @@ def ingest(file: Path, store: Path) -> list[Sample]:
 def report(name: str, samples: list[Sample]) -> None:
     """The first tenth starts at the first commit, so that reading the file is no part of it."""
     items, wall, cpu, megabytes = np.array(samples[:-1]).T
-    marks = np.linspace(0, items[-1], 11).clip(items[0])
+    marks = np.linspace(items[0], items[-1], 11)
     speeds = [np.diff(marks) / np.diff(np.interp(marks, items, clock)) for clock in (wall, cpu)]
     peak = max(sample.megabytes for sample in samples)
     whole = samples[-1]
@@ -103,29 +103,14 @@ def report(name: str, samples: list[Sample]) -> None:
         print(f"  {title:12}{tenths}   last to first {row[-1] / row[0]:.0%}", flush=True)
 
 
-@contextmanager
-def running(store: Path) -> Iterator[tuple[subprocess.Popen, httpx2.Client]]:
-    command = [*NEWSWEAVE, "run", "--port", "0", "--data", store]
-    with (
-        tempfile.NamedTemporaryFile() as log,
-        subprocess.Popen(command, stderr=log) as server,
-    ):
-        try:
-            while not (told := [x for x in Path(log.name).read_text().split("\n") if '"url"' in x]):
-                if server.poll() is not None:
-                    raise SystemExit(Path(log.name).read_text())
-                time.sleep(SAMPLE_SECONDS)
-            url = orjson.loads(told[0])["url"]
-            with httpx2.Client(base_url=url, timeout=120, trust_env=False) as client:
-                yield server, client
-        finally:
-            server.terminate()
-
-
-def restart(name: str, store: Path, item: dict, *, kill: bool = False) -> None:
+def restart(name: str, store: Path, log: Path, item: dict, *, kill: bool = False) -> None:
     """Each time is from the start of the process."""
     started, times = now(), {}
-    with running(store) as (server, client):
+    with (
+        Server(log, "run", "--data", store) as server,
+        httpx2.Client(timeout=120, trust_env=False) as client,
+    ):
+        client.base_url = f"http://127.0.0.1:{server.port}"
         late = item | {"id": f"late-{item['id']}", "published": months.START}
         for step, path, body in (
             ("/readyz", "/readyz", None),
@@ -138,9 +123,9 @@ def restart(name: str, store: Path, item: dict, *, kill: bool = False) -> None:
         ):
             client.request("POST" if body else "GET", path, json=body).raise_for_status()
             times[step] = now() - started
-        cpu, memory = usage(server.pid)
+        cpu, memory = usage(server.process.pid)
         if kill:
-            server.kill()
+            server.process.kill()
     steps = ", ".join(f"{step} {seconds:.1f} s" for step, seconds in times.items())
     print(f"restart {name}: {steps}; {cpu:.1f} s of CPU, {memory:.0f} MB", flush=True)
 
@@ -176,10 +161,11 @@ def measure_months(data: Path, items: int, store: Path, scratch: Path) -> None:
     report(f"{items:,} items", ingest(file, store))
     blocks = sum(path.stat().st_blocks for path in store.rglob("*"))
     print(f"  disk {blocks * 512 / 1e6:.0f} MB, {blocks * 512 / items:.0f} bytes an item")
-    restart("after a clean stop", store, next(stream), kill=True)
-    restart("after kill -9", store, next(stream))
+    log = scratch / "run.log"
+    restart("after a clean stop", store, log, next(stream), kill=True)
+    restart("after kill -9", store, log, next(stream))
     shutil.rmtree(store / "index")
-    restart("with the index deleted", store, next(stream))
+    restart("with the index deleted", store, log, next(stream))
 
 
 def main() -> None:

@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 import sqlalchemy as sa
 
+from newsweave.linking import rules
+from newsweave.linking.neighbours import windows
 from newsweave.store import schema
 from newsweave.store.groups import Groups
 from newsweave.timelines import pasts
@@ -77,3 +79,23 @@ def test_a_new_event_of_a_long_story_reads_few_of_the_others(open_newsroom, tmp_
         [story] = newsroom.export("stories")
     assert (story["size"], story["sources"]) == (101, 100)
     assert len(read) <= 3
+
+
+@pytest.mark.both_databases
+@pytest.mark.parametrize(("crowd", "first_day"), [(1, 32), (10, 18), (100, 0)])
+def test_a_review_goes_back_a_week_and_further_only_on_a_quiet_desk(
+    open_newsroom, tmp_path, monkeypatch, url, crowd, first_day
+):
+    searched = []
+
+    def noting(parts, reach):
+        searched.extend(part.profile.tally.first for part in parts)
+        return windows(parts, reach)
+
+    with open_newsroom(tmp_path, one_story, url=url) as newsroom:
+        newsroom.feed(*(report(day, day, "Herald") for day in range(0, 40, 2)))
+        monkeypatch.setattr(rules, "REVIEW_CROWD", crowd)
+        monkeypatch.setitem(rules.REVIEW_GROWTH, "story", 1)
+        monkeypatch.setattr("newsweave.linking.neighbours.windows", noting)
+        newsroom.feed(report(39, 38.1, "Lantern"))
+    assert min(searched) == START + first_day * DAY

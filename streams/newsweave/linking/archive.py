@@ -1,5 +1,6 @@
 """What the linker needs to know of the store."""
 
+import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import Protocol
 
@@ -26,9 +27,14 @@ class Archive(Protocol):
 
     def events_before(self, time: int, limit: int) -> list[str]: ...
 
+    def time_back(self, time: int, events: int) -> float:
+        """How far back from a time one must go to pass this many events, ended ones included."""
+
     def latest_items(self, events: Iterable[str], limit: int) -> list[Member]: ...
 
-    def latest_events(self, stories: Iterable[str], limit: int) -> list[str]: ...
+    def latest_events(
+        self, stories: Iterable[str], limit: int, since: float = -math.inf
+    ) -> list[str]: ...
 
     def bonds(self, level: Level, groups: Collection[str]) -> list[Bond]: ...
 

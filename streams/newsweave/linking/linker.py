@@ -1,5 +1,6 @@
 """Links a batch: items into events, then the events that changed into stories."""
 
+import math
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
@@ -122,11 +123,12 @@ class Linker:
         shares = [*gone, *(share for event in loose.values() for share in event.shares)]
         stories = archive.groups("story", {*(home for home, _ in shares), *_homes(loose.values())})
         shrunk = {home for home, _ in gone}
-        reviewed = [s for s in stories.values() if due("story", s) or s.id in shrunk]
-        for story in reviewed:
+        released: set[str] = set()
+        for story in (s for s in stories.values() if due("story", s) or s.id in shrunk):
             story.reviewed = story.profile.tally.items
-        released = archive.latest_events([s.id for s in reviewed], rules.REVIEW_PARTS["story"])
-        loose |= archive.groups("event", set(released) - loose.keys() - ended)
+            since = -math.inf if story.id in shrunk else _review_start(archive, story)
+            released.update(archive.latest_events([story.id], rules.REVIEW_PARTS["story"], since))
+        loose |= archive.groups("event", released - loose.keys() - ended)
 
         parts = list(loose.values())
         stored, pairs = neighbours(self._index, archive, parts, rules.LONGEST_GAP["story"])
@@ -140,6 +142,12 @@ class Linker:
         name = namer("story", archive)
         tied = bonds.after(archive.bonds("story", stories), items, changes)
         return parts, regroup("story", parts, stories, gone, pairs, self._judge, tied, name)
+
+
+def _review_start(archive: Archive, story: Node) -> float:
+    """Each event that is placed afresh brings the weeks around it into the index."""
+    last = int(story.profile.tally.last)
+    return min(last - rules.REVIEW_REACH, archive.time_back(last, rules.REVIEW_CROWD))
 
 
 def _never(pairs: Pairs) -> Floats:

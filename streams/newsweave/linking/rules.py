@@ -36,6 +36,10 @@ REVIEW_GROWTH: dict[Level, float] = {"event": 2.0, "story": 1.5}
 REVIEW_FROM = 4
 REVIEW_PARTS: dict[Level, int] = {"event": 200, "story": 100}
 """A review places this many of a group's latest parts afresh."""
+REVIEW_REACH = 7 * 24 * HOUR
+REVIEW_CROWD = 4000
+"""A story that has only grown is reviewed back to the earlier of that time before its latest item,
+and this many of the desk's events. A week alone cost three-sides up to 0.04 on stories."""
 
 NEIGHBOURS = 8
 NEIGHBOURS_IN_BATCH = 6

@@ -1,5 +1,6 @@
 """One desk's events and stories, within a transaction."""
 
+import math
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -50,12 +51,19 @@ _SINCE_PAST = _SIZES.join_from(
 _IN_DESK = events.c.desk == sa.bindparam("desk")
 _DUE = sa.select(events.c.id).where(_IN_DESK, events.c.due == sa.true())
 _LATEST = (
-    sa.select(events.c.id)
+    sa.select(*events.c["id", "last"])
     .where(events.c.live)
     .order_by(events.c.last.desc(), events.c.id.desc())
     .limit(sa.bindparam("limit", type_=sa.Integer))
 )
 _BEFORE = _LATEST.where(_IN_DESK, events.c.last <= sa.bindparam("time"))
+_BACK = (
+    sa.select(events.c.last)
+    .where(_IN_DESK, events.c.last <= sa.bindparam("time"))
+    .order_by(events.c.last.desc())
+    .offset(sa.bindparam("skip", type_=sa.Integer))
+    .limit(1)
+)
 
 
 def _node(row: Row) -> Node:
@@ -101,9 +109,15 @@ class Groups:
         wanted = {"desk": self.desk, "time": time, "limit": limit}
         return list(self._connection.scalars(_BEFORE, wanted))
 
-    def latest_events(self, stories: Iterable[str], limit: int) -> list[str]:
+    def time_back(self, time: int, events: int) -> float:
+        found = self._connection.scalar(_BACK, {"desk": self.desk, "time": time, "skip": events})
+        return -math.inf if found is None else int(found)
+
+    def latest_events(
+        self, stories: Iterable[str], limit: int, since: float = -math.inf
+    ) -> list[str]:
         rows = for_each(self._connection, _LATEST, events.c.story, stories, limit=limit)
-        return [row.id for row in rows]
+        return [row.id for row in rows if row.last >= since]
 
     def rows(self, level: Level, ids: Iterable[str]) -> dict[str, Row]:
         """What readers see of some groups, with all that is needed to revise it."""
