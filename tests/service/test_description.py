@@ -109,3 +109,9 @@ def test_a_time_zone_that_is_not_text_is_refused(api):
     headers = {"content-type": "application/json"}
     reply = api.post("/v1/watchlists/a/targets", content=body, headers=headers)
     assert (reply.status_code, reply.json()["detail"][:9]) == (422, "timezone:")
+
+
+def test_each_format_of_a_timeline_is_described(api):
+    paths = api.read("/openapi.json")["paths"]
+    for path in "/v1/timeline", "/v1/topics/{id}", "/v1/watchlists/{name}/timeline":
+        assert "text/csv" in str(paths[path]["get"]["responses"]["200"]["content"].keys())

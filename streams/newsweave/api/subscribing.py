@@ -4,7 +4,7 @@ import asyncio
 import zlib
 from collections.abc import Callable
 from functools import partial
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Header, HTTPException, Query, Request, Response
 from fastapi.responses import StreamingResponse
@@ -17,6 +17,8 @@ from newsweave.subscriptions import atom, stream
 from newsweave.subscriptions.following import Following
 
 router = APIRouter(prefix="/v1", tags=["subscribing"], dependencies=[needs("read")])
+
+_UNCHANGED: dict[int | str, dict[str, Any]] = {304: {"description": "`If-None-Match` matched."}}
 
 
 class _Events(StreamingResponse):
@@ -61,7 +63,7 @@ async def updates(
     return _Events(events, headers={"x-accel-buffering": "no"})
 
 
-@router.get("/stories.atom", response_class=_Atom)
+@router.get("/stories.atom", response_class=_Atom, responses=_UNCHANGED)
 def front_page_feed(
     request: Request, service: Serving, desk: Desk, watchlist: Watchlist = None
 ) -> Response:
@@ -72,7 +74,7 @@ def front_page_feed(
         return _feed(request, partial(atom.front_page, views))
 
 
-@router.get("/stories/{id}.atom", response_class=_Atom)
+@router.get("/stories/{id}.atom", response_class=_Atom, responses=_UNCHANGED)
 def story_feed(request: Request, service: Serving, desk: Desk, id: str) -> Response:
     """A story's timeline, an entry an event."""
     with service.views(desk) as views:

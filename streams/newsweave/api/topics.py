@@ -14,13 +14,13 @@ from newsweave.topics.request import TimelineRequest, keywords_in
 
 router = APIRouter(prefix="/v1", tags=["topics"], dependencies=[needs("read")])
 
-_Format = Annotated[Literal["json", "text", "markdown", "csv"], Query(alias="format")]
-_OTHER_FORMATS: dict[int | str, dict[str, Any]] = {
+Format = Annotated[Literal["json", "text", "markdown", "csv"], Query(alias="format")]
+OTHER_FORMATS: dict[int | str, dict[str, Any]] = {
     200: {"content": {each.media_type: {} for each in FORMATS.values()}}
 }
 
 
-@router.get("/timeline", response_model=Timeline, responses=_OTHER_FORMATS)
+@router.get("/timeline", response_model=Timeline, responses=OTHER_FORMATS)
 async def timeline(
     service: Serving,
     desk: Desk,
@@ -34,7 +34,7 @@ async def timeline(
     dates: int | None = None,
     sentences: int | None = None,
     written: Annotated[bool, Query(description="Use the language model, if any.")] = True,
-    format_: _Format = "json",
+    format_: Format = "json",
 ) -> Response:
     """The days that mattered to a topic, with a few cited sentences for each."""
     keywords = keywords_in(q[0]) if q and not q[1:] else [each.strip('"') for each in q or ()]
@@ -42,7 +42,7 @@ async def timeline(
     request = TimelineRequest.of({"keywords": keywords, "query": query, **shape})
     async with service.making_timelines:
         view = await asyncio.to_thread(service.timelines.timeline, desk, request, written=written)
-    return _formatted(view, format_)
+    return formatted(view, format_)
 
 
 @router.post(
@@ -64,10 +64,10 @@ def topics(service: Serving, desk: Desk) -> Json:
     return Json({"results": following.listed(service.store, desk), "next": None})
 
 
-@router.get("/topics/{id}", response_model=FollowedTimeline, responses=_OTHER_FORMATS)
-def topic(service: Serving, desk: Desk, id: str, format_: _Format = "json") -> Response:
+@router.get("/topics/{id}", response_model=FollowedTimeline, responses=OTHER_FORMATS)
+def topic(service: Serving, desk: Desk, id: str, format_: Format = "json") -> Response:
     """A followed topic's timeline, as it was last brought up to date."""
-    return _formatted(following.followed(service.store, desk, id), format_)
+    return formatted(following.followed(service.store, desk, id), format_)
 
 
 @router.delete("/topics/{id}", status_code=204, dependencies=[needs("edit")])
@@ -76,6 +76,6 @@ def unfollow_topic(service: Serving, desk: Desk, id: str) -> Response:
     return Response(status_code=204)
 
 
-def _formatted(view: dict[str, Any], name: str) -> Response:
+def formatted(view: dict[str, Any], name: str) -> Response:
     media_type, write = FORMATS[name]
     return Response(write(view), media_type=media_type)

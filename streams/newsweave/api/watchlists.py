@@ -12,11 +12,11 @@ from pydantic import BaseModel, ConfigDict, Field
 from newsweave.api.context import Desk, Json, Serving
 from newsweave.api.paging import Cursor, Limit, page
 from newsweave.api.tokens import TokenFirst, needs
+from newsweave.api.topics import OTHER_FORMATS, Format, formatted
 from newsweave.schemas.fields import Next, Time
 from newsweave.schemas.stories import ListedItem
 from newsweave.schemas.topics import Timeline
 from newsweave.store.database import Transaction
-from newsweave.topics.formats import FORMATS
 from newsweave.watchlists import reports, targets
 from newsweave.watchlists.definition import Definition
 from newsweave.watchlists.saved import Watchlists
@@ -153,7 +153,7 @@ def mentions(
         return _Csv(reports.mentions(saved, name, days, service.settings.timezone))
 
 
-@router.get("/{name}/timeline", response_model=Timeline)
+@router.get("/{name}/timeline", response_model=Timeline, responses=OTHER_FORMATS)
 async def watchlist_timeline(
     service: Serving,
     desk: Desk,
@@ -163,7 +163,7 @@ async def watchlist_timeline(
     dates: int | None = None,
     sentences: int | None = None,
     written: Annotated[bool, Query(description="Use the language model, if any.")] = True,
-    format_: Annotated[Literal["json", "text", "markdown", "csv"], Query(alias="format")] = "json",
+    format_: Format = "json",
 ) -> Response:
     """The topic timeline of the items that match."""
     asked = reports.asked({"from": first, "to": last, "dates": dates, "sentences": sentences})
@@ -174,9 +174,8 @@ async def watchlist_timeline(
         )
         return timelines.timeline(desk, asked, written=written)
 
-    media_type, write = FORMATS[format_]
     async with service.making_timelines:
-        return Response(write(await asyncio.to_thread(make)), media_type=media_type)
+        return formatted(await asyncio.to_thread(make), format_)
 
 
 @router.post("/{name}/targets", status_code=201, response_model=Target, dependencies=_EDIT)
