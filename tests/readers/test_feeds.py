@@ -5,6 +5,7 @@ import pytest
 
 from newsweave.errors import InputError
 from newsweave.readers import chains
+from newsweave.readers.forgetting import forget_visitor
 from newsweave.records import Click
 from newsweave.store import readers
 
@@ -219,6 +220,26 @@ def test_a_deleted_item_leaves_feeds_and_no_longer_shapes_them(news):
     news.publish({"action": "delete", "id": "quake"})
     assert "quake" not in news.ids("bob")
     assert not any("you" in entry["reason"].lower() for entry in news.feed("ann"))
+
+
+def test_visitors_are_bounded_and_only_the_long_idle_give_way(news, monkeypatch):
+    monkeypatch.setattr(readers, "MOST_VISITORS", 2)
+    item, ids = news.ids("other")[0], [f"{readers.VISITOR}{digit}f" for digit in "09af"]
+
+    def held_after(*clicks):
+        news.learner.process([Click(news.desk, r, t, [item], [], shared=False) for r, t in clicks])
+        with news.store.reading() as connection:
+            return sorted(readers.load(connection, news.desk, ids))
+
+    assert held_after(*((id_, news.now) for id_ in ids)) == ids[:2]
+    later = news.now + readers.IDLE_VISITOR_SECONDS
+    assert held_after((ids[0], later), (ids[2], later)) == ids[:2]
+    assert held_after((ids[2], later + 1), (ids[3], later + 1)) == [ids[0], ids[2]]
+
+    forget_visitor(news.store, news.desk, ids[0])
+    assert held_after() == [ids[2]]
+    with news.store.reading() as connection:
+        assert readers.deleted(connection, news.desk, ids) == {}
 
 
 def test_a_click_that_is_not_shared_changes_only_its_readers_feed(news):

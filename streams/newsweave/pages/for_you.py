@@ -16,7 +16,7 @@ from newsweave.pages import wording
 from newsweave.pages.page import Page, Showing, page_router
 from newsweave.readers import mix
 from newsweave.readers.feeds import PAGE
-from newsweave.readers.forgetting import forget_reader
+from newsweave.readers.forgetting import forget_visitor
 from newsweave.records import Click
 from newsweave.store import readers
 
@@ -38,7 +38,7 @@ class _Seen(BaseModel):
 
 def reader_of(secret: str) -> str:
     """A hash, so that no cookie can be made to stand for a reader whose id is known."""
-    return f"page-{sha256(secret.encode()).hexdigest()[:32]}"
+    return f"{readers.VISITOR}{sha256(secret.encode()).hexdigest()[:32]}"
 
 
 def _secret(request: Request) -> str | None:
@@ -96,11 +96,8 @@ async def note_clicks(page: Showing, seen: _Seen) -> None:
 def forget_me(page: Showing, reply: Response) -> None:
     """On every desk, since the cookie is the same on all."""
     if secret := _secret(page.request):
-        store, reader = page.service.store, reader_of(secret)
-        with store.reading() as connection:
-            theirs = [desk for desk in page.desks if readers.load(connection, desk, [reader])]
-        for desk in theirs:
-            forget_reader(store, desk, reader)
+        for desk in page.desks:
+            forget_visitor(page.service.store, desk, reader_of(secret))
     reply.delete_cookie(COOKIE, _PATH)
 
 

@@ -15,3 +15,20 @@ def forget_reader(store: Store, desk: str, reader: str) -> None:
         readers.forget(connection, desk, reader, int(time.time()))
         rejects.forget_reader(connection, desk, reader)
     store.scrub()
+
+
+def forget_visitor(store: Store, desk: str, reader: str) -> None:
+    """A reader of the pages, of whom anyone who may read can make and delete any number.
+
+    So one with no shared clicks, which could come again, leaves no tombstone.
+    """
+    with store.reading() as connection:
+        known = readers.load(connection, desk, [reader])
+        shared = readers.has_clicks(connection, desk, reader)
+    if shared:
+        forget_reader(store, desk, reader)
+    elif known:
+        with store.writing() as connection:
+            lock_desks(connection, [readers.lock_name(desk)])
+            readers.drop(connection, desk, [reader])
+        store.scrub()

@@ -47,11 +47,18 @@ class Learner:
         return Catalogue(self._settings, desk)
 
 
+def _admit_own(connection: sa.Connection, desk: str, own: list[Click]) -> list[Click]:
+    """Of clicks that are not shared, those whose reader has a place and was not since deleted."""
+    ids = {click.reader for click in own}
+    gone, seated = readers.deleted(connection, desk, ids), set(readers.load(connection, desk, ids))
+    if new := ids - seated:
+        seated.update(readers.seat(connection, desk, new, own[-1].time))
+    return [one for one in own if one.reader in seated and one.time > gone.get(one.reader, -1)]
+
+
 def _learn(connection: sa.Connection, desk: str, catalogue: Catalogue, batch: list[Click]) -> int:
     shared = readers.admit(connection, desk, [click for click in batch if click.shared])
-    own = [click for click in batch if not click.shared]
-    gone = readers.deleted(connection, desk, {click.reader for click in own})
-    own = [click for click in own if click.time > gone.get(click.reader, -1)]
+    own = _admit_own(connection, desk, [click for click in batch if not click.shared])
     if not (fresh := shared + own):
         return 0
     ranker = catalogue.ranker(connection)

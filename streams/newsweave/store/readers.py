@@ -19,6 +19,12 @@ _READERS = sa.select(*readers.c["id", "clicked", "passed"]).where(
 _DIGESTS = sa.select(clicks.c.digest)
 _FORGOTTEN = forgotten.select()
 
+VISITOR = "page-"
+"""With hexadecimal digits after it, the id of a browser that reads the pages."""
+MOST_VISITORS = 20_000
+"""On a desk. Whoever may read can become any number of them."""
+IDLE_VISITOR_SECONDS = 30 * 86_400
+
 
 def lock_name(desk: str) -> str:
     """For `lock_desks`. Clicks have a lock of their own, so that they do not wait for linking."""
@@ -40,6 +46,29 @@ def save(connection: sa.Connection, desk: str, changed: Mapping[str, Reader]) ->
         for id_, one in changed.items()
     ]
     statements.put(connection, readers, rows)
+
+
+def seat(connection: sa.Connection, desk: str, new: Collection[str], now: int) -> list[str]:
+    """Those of some new visitors that the desk has room for. Only the long idle give way."""
+    theirs = (readers.c.desk == desk) & readers.c.id.between(f"{VISITOR}0", f"{VISITOR}g")
+    room = MOST_VISITORS - connection.execute(sa.select(sa.func.count()).where(theirs)).scalar_one()
+    if room < len(new):
+        idle = sa.select(readers.c.id).where(theirs, readers.c.time < now - IDLE_VISITOR_SECONDS)
+        leaving = connection.scalars(idle.order_by(readers.c.time).limit(len(new) - room)).all()
+        drop(connection, desk, leaving)
+        room += len(leaving)
+    return sorted(new)[: max(room, 0)]
+
+
+def drop(connection: sa.Connection, desk: str, ids: Collection[str]) -> None:
+    statements.delete(connection, readers, [{"desk": desk, "id": id_} for id_ in ids])
+    statements.delete(connection, deliveries, [{"desk": desk, "reader": id_} for id_ in ids])
+
+
+def has_clicks(connection: sa.Connection, desk: str, reader: str) -> bool:
+    """Clicks that are not shared are never stored as such."""
+    theirs = sa.exists().where(clicks.c.desk == desk, clicks.c.reader == reader)
+    return bool(connection.scalar(sa.select(theirs)))
 
 
 def admit(connection: sa.Connection, desk: str, batch: Sequence[Click]) -> list[Click]:
@@ -92,8 +121,7 @@ def forget(connection: sa.Connection, desk: str, reader: str, now: int) -> None:
     digests = [key("reader", desk, reader), *connection.scalars(undatable)]
     statements.put(connection, forgotten, [{"digest": each, "time": now} for each in digests])
     connection.execute(clicks.delete().where(theirs))
-    statements.delete(connection, readers, [{"desk": desk, "id": reader}])
-    statements.delete(connection, deliveries, [{"desk": desk, "reader": reader}])
+    drop(connection, desk, [reader])
 
 
 def impressions(connection: sa.Connection, desk: str) -> Iterator[Impression]:
