@@ -9,6 +9,8 @@ from server_fixtures import TOKENS
 
 from newsweave.api.tokens import COOKIE, session
 
+EDITORS = "/watchlists/w/proposals", "/editing/choices?level=story"
+
 
 @pytest.fixture
 def client(locked_site):
@@ -50,9 +52,12 @@ def test_a_link_asks_for_a_token_and_then_opens(stranger, report):
 
 def test_every_page_needs_a_token(client):
     paths = "/", "/search", "/timeline", "/watchlists", "/for-you", "/status"
-    for path in (*paths, "/stories/s", "/events/e", "/items/i", "/topics/t", "/watchlists/w"):
+    paths += "/stories/s", "/events/e", "/items/i", "/topics/t", "/watchlists/w"
+    for path in (*paths, *EDITORS):
         reply = client.get(path, headers={"Accept": "text/html"})
         assert reply.status_code == 401 and 'name="token"' in reply.text
+        assert client.get(path, headers=signed("publish")).status_code == 403
+        assert (client.get(path, headers=signed("read")).status_code == 403) == (path in EDITORS)
 
 
 def test_only_a_read_token_in_an_address_signs_in(client):
@@ -77,6 +82,23 @@ def test_a_session_writes_only_from_the_servers_own_pages(client):
         assert client.delete("/v1/readers/r", headers=headers).status_code == status
     form = {"token": TOKENS["edit"]}
     assert client.post("/sign-in", data=form, headers={"Origin": "null"}).status_code == 403
+
+
+def test_another_local_page_can_do_nothing_with_an_editors_session(stranger, site, report):
+    stranger.api.publish(report("fire", "A"))
+    [story] = stranger.api.read("/v1/stories")["results"]
+    stranger.sign_in("edit")
+    rename, leave = stranger.address(f"/v1/stories/{story['id']}"), stranger.address("/sign-out")
+    site.pages["/"] = f'<!doctype html><form method="post" action="{leave}"><button>Go</button>'
+    site.pages["/favicon.ico"] = ""
+    (page := stranger.page).goto(site.url)
+    attempts = """url => Promise.allSettled([{}, {method: "PATCH", body: '{"headline": "Mine"}'}]
+        .map(request => fetch(url, {...request, credentials: "include"})))"""
+    assert [each["status"] for each in page.evaluate(attempts, rename)] == ["rejected"] * 2
+    page.get_by_role("button").click()
+    expect(page.locator("main")).to_contain_text("origin is not in the setting allowed_origins")
+    stranger.faults.clear()
+    expect(stranger.open("/").locator(".lead h2")).to_have_text(story["headline"])
 
 
 def test_a_stale_or_made_up_session_is_none(client):

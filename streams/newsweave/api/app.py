@@ -22,6 +22,7 @@ from newsweave.api.context import Service
 from newsweave.api.guard import Guard
 from newsweave.api.manual import add_manual
 from newsweave.api.problems import DOCUMENTED, answer_failures
+from newsweave.pages.failures import for_its_asker
 from newsweave.pages.site import add_pages
 
 
@@ -54,5 +55,5 @@ def create_app(service: Service) -> FastAPI:
         allow_headers=["*"],
         expose_headers=["ETag", "Retry-After"],
     )
-    app.add_middleware(Guard, service.settings)
+    app.add_middleware(Guard, service.settings, for_its_asker)
     return app

@@ -4,12 +4,14 @@ import asyncio
 import ipaddress
 import logging
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
-from starlette.requests import ClientDisconnect
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from newsweave.api.problems import problem
@@ -40,8 +42,15 @@ def is_loopback(host: str) -> bool:
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, settings: Settings) -> None:
+    def __init__(
+        self,
+        app: ASGIApp,
+        settings: Settings,
+        present: Callable[[Request, Response], Response] = lambda _, failure: failure,
+    ) -> None:
+        """`present` may put a page in the place of a problem."""
         self._app = app
+        self._present = present
         self._hosts = {_host_name(host) for host in settings.allowed_hosts}
         self._origins = set(settings.allowed_origins)
         # On a public address the names are not known, and there a token keeps other sites out.
@@ -66,23 +75,24 @@ class Guard:
                 log.debug("answered", extra={"route": route, "status": status})
             await send(message)
 
+        async def refuse(failure: Response) -> None:
+            if not answered:
+                await self._present(Request(scope), failure)(scope, receive, marked)
+
         headers = Headers(scope=scope)
         try:
             self._check(scope, headers)
             await self._app(scope, _bounded(scope, headers, receive), marked)
         except HTTPException as refusal:
-            await problem(refusal.status_code, refusal.detail)(scope, receive, marked)
+            await refuse(problem(refusal.status_code, refusal.detail))
         except ClientDisconnect:
             pass
         except asyncio.CancelledError:
             # uvicorn cancels what is left at a stop, and would answer 500 and log a traceback.
-            if not answered:
-                stopping = problem(503, "the server is stopping", {"Retry-After": "5"})
-                await stopping(scope, receive, marked)
+            await refuse(problem(503, "the server is stopping", {"Retry-After": "5"}))
         except Exception:
             log.exception("a request failed")
-            if not answered:
-                await problem(500, "the server's log has the cause")(scope, receive, marked)
+            await refuse(problem(500, "the server's log has the cause"))
 
     def _check(self, scope: Scope, headers: Headers) -> None:
         host = headers.get("host", "").lower()

@@ -10,8 +10,13 @@ from newsweave.pages.signing import sign_in_form
 
 
 async def show_failure(request: Request, error: Exception) -> Response:
-    problem = await answer(request, error)
-    if "text/html" not in request.headers.get("accept", "") or request.url.path.startswith("/v1/"):
+    return for_its_asker(request, await answer(request, error))
+
+
+def for_its_asker(request: Request, problem: Response) -> Response:
+    """It reads nothing from the store, which may be what has failed."""
+    wants_page = "text/html" in request.headers.get("accept", "")
+    if not wants_page or request.scope["path"].startswith("/v1/"):
         return problem
     service = request.app.state.service
     page = Page(request, service, request.query_params.get("desk") or service.settings.desk)
