@@ -38,7 +38,9 @@ def test_a_story_is_renamed_merged_and_split_by_keyboard(visitor, harbour):
     assert story_of(visitor, "9d33a01c") != fire
 
 
-def test_an_item_is_moved_from_the_timeline_to_an_event_found_by_its_name(visitor, harbour):
+def test_an_item_is_moved_from_the_timeline_to_an_event_found_by_its_name(
+    visitor, harbour, eventually
+):
     visitor.api.publish(*harbour[:10])
     target = visitor.api.read("/v1/items/c8450070")["event"]
     visitor.api.patch(f"/v1/events/{target}", json={"headline": "Quayside row"})
@@ -46,8 +48,16 @@ def test_an_item_is_moved_from_the_timeline_to_an_event_found_by_its_name(visito
     page.locator("details.reports summary").first.click()
     page.locator("#item-9d33a01c").get_by_role("button", name="Move item").click()
     expect(page.get_by_label("A new event of its own")).to_be_visible()
+    held = []
+    page.route(lambda url: "q=quayside" in url, lambda route: held.append(route))
     page.get_by_label("Find the other event").fill("quayside")
+    # Playwright runs a route's handler only during one of its own calls.
+    eventually(lambda: page.title() and held)
+    # It is chosen from the first list, before the answer to what was typed replaces that.
     page.get_by_label("Quayside row").check()
+    held[0].continue_()
+    expect(page.locator("#editor-status")).to_contain_text("found")
+    expect(page.get_by_label("Quayside row")).to_be_focused()
     page.get_by_role("dialog").get_by_role("button", name="Move").click()
     expect(page.locator("#item-9d33a01c")).to_have_count(0)
     assert visitor.api.read("/v1/items/9d33a01c")["event"] == target

@@ -45,11 +45,14 @@ def test_entries_that_were_in_view_are_passed_over_when_the_reader_leaves(
     visitor, harbour, eventually
 ):
     visitor.api.publish(*harbour)
+    visitor.page.clock.install()
     page = visitor.open("/for-you")
     first = shown(page)
     # What is in view is noted only once a frame has been drawn.
-    page.screenshot()
-    page.wait_for_timeout(1200)
+    page.evaluate(
+        """() => new Promise(drawn => new IntersectionObserver(drawn).observe(document.body))"""
+    )
+    page.clock.fast_forward(2000)
     reader = reader_in(page)
     visitor.open("/status")
     assert eventually(lambda: feed(visitor.api, reader) != first)

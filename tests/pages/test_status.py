@@ -1,3 +1,4 @@
+import re
 from contextlib import ExitStack
 
 from playwright.sync_api import expect
@@ -15,8 +16,7 @@ def test_the_status_has_feeds_rates_the_budget_and_rejects(visitor, site, llm_se
         page = visitor.open("/status")
         visitor.server.client().publish({"title": "Ferry is late"}, {"x": "<img src=x>"})
         expect(page.locator("#feeds .tag")).to_have_text(["failing", "ok"])
-        expect(page.locator("#rates dd").last).not_to_have_text("…")
-        assert float(page.locator("#rates dd").last.inner_text()) > 0
+        expect(page.locator("#rates dd").last).to_have_text(re.compile("[1-9]"))
         expect(page.locator("#budget")).to_contain_text("Spent")
         page.get_by_text("The record has neither").click()
         expect(page.locator("#rejects pre")).to_contain_text("<img src=x>")

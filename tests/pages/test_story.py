@@ -147,7 +147,8 @@ def test_outlines_agree_with_the_items(desk, harbour):
         assert outlines.one_sided(99, 99) == [id_ for id_, its in sides.items() if sum(its) == 1]
         assert {e.id for e in outlines.recent_events(0)} == {item["event"] for item in items}
         for story in stories:
-            assert len(outlines.outlets(story["id"], 99)) == story["sources"]
+            assert len(outlines.outlets(story["id"], 99, 99)) == story["sources"]
+            assert sum(row.reports for row in outlines.outlets(story["id"], 99, 1)) <= 1
             if chart := volumes.chart(outlines, story):
                 assert sum(chart["counts"]) == story["size"]
                 assert sum(volumes.sparkline(outlines, story)) == story["size"]

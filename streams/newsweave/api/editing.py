@@ -63,7 +63,7 @@ def move_event(correct: Correct, id: str, body: Move) -> Json:
 @router.post("/items/{id:path}/move", response_model=Corrected)
 def move_item(correct: Correct, id: str, body: Move) -> Json:
     """An item and its reprints go to another event, or to one of their own."""
-    return correct(lambda editor: editor.move("event", id, body.into))
+    return correct(lambda editor: editor.move("event", id.strip(), body.into))
 
 
 @router.patch("/stories/{id}", response_model=Corrected)

@@ -3,7 +3,7 @@
 import time
 from contextlib import AbstractContextManager
 from typing import Annotated, Any
-from urllib.parse import quote, urlencode
+from urllib.parse import urlencode
 
 from fastapi import APIRouter, Depends, Request
 from fastapi.responses import HTMLResponse
@@ -11,7 +11,7 @@ from fastapi.responses import HTMLResponse
 from newsweave.api.context import Desk, Service, Serving
 from newsweave.api.tokens import Right, needs, rights_of, session_rights, start_session
 from newsweave.pages import wording
-from newsweave.pages.rendering import TEMPLATES
+from newsweave.pages.rendering import TEMPLATES, segment
 from newsweave.store.views import Views
 
 CURRENT_SECONDS = 2 * 24 * 3600
@@ -59,7 +59,7 @@ class Page:
         if parameters["desk"] == self.service.settings.desk:
             del parameters["desk"]
         given = {name: value for name, value in parameters.items() if value is not None}
-        whole = "/".join([path, *(quote(id_, safe="") for id_ in ids)])
+        whole = "/".join([path, *map(segment, ids)])
         return f"{whole}?{urlencode(given, doseq=True)}" if given else whole
 
     def age(self, when: int | str) -> str:

@@ -1,6 +1,7 @@
 """The templates, and the rules that keep text from items as text."""
 
 import re
+from urllib.parse import quote
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
@@ -16,6 +17,11 @@ _WEB = re.compile(r"https?://[^\x00-\x20\x7f]+", re.IGNORECASE)
 def web_address(url: str | None) -> str | None:
     """The store holds no other kind, but a link that can run script must not rest on that."""
     return url if url and _WEB.fullmatch(url) else None
+
+
+def segment(id_: str) -> str:
+    """A browser takes `.` and `..` out of a path, however they are spelt. No id ends in a space."""
+    return quote(f"{id_} " if id_ in (".", "..") else id_, safe="")
 
 
 def _unturned(value: object) -> object:
@@ -37,6 +43,7 @@ TEMPLATES = Environment(
 TEMPLATES.globals.update(charts=charts)
 TEMPLATES.filters.update(
     web_address=web_address,
+    segment=segment,
     dispute_label=dispute_label,
     written_note=written_note,
     number="{:,}".format,

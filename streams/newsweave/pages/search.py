@@ -56,14 +56,16 @@ def search_page(page: Showing, asked: Annotated[_Asked, Query()]) -> Response:
             results, after = page.service.searcher.search(page.desk, asked)
         except InputError as error:
             refusal = str(error)
-    with page.service.store.reading() as connection:
-        watchlists = [row.name for row in Watchlists(connection, page.desk).listed()]
+    with page.views() as views:
+        watchlists = [row.name for row in Watchlists(views.connection, page.desk).listed()]
+        cited = views.cited(results if asked.what == "stories" else [])
     return page.render(
         "search.html",
         400 if refusal else 200,
         asked=asked,
         given=asked.model_dump(exclude_defaults=True, exclude={"cursor"}),
         results=results,
+        cited=cited,
         after=after,
         refusal=refusal,
         watchlists=watchlists,

@@ -11,7 +11,6 @@ from newsweave.pages.page import Showing, page_router
 from newsweave.pages.volumes import DAY
 from newsweave.polling.poller import health
 from newsweave.store import spending
-from newsweave.store.views import Views
 
 router = page_router()
 
@@ -26,10 +25,9 @@ def status_page(page: Showing) -> Response:
     feeds = health(service.store, page.desk)
     feeds.sort(key=lambda feed: _WORST_FIRST.index(feed["status"]))
     pace = service.rates.look(page.desk)
-    with service.store.reading() as connection:
-        views = Views(connection, page.desk)
-        spent = spending.last_hour(connection, int(time.time() // 60))
-        count = partial(rates.published, connection, page.desk)
+    with page.views() as views:
+        spent = spending.last_hour(views.connection, int(time.time() // 60))
+        count = partial(rates.published, views.connection, page.desk)
         chart = volumes.drawn("Items published", page.clock - DAY, page.clock, count, 48)
         # A reject can hold any part of any record.
         rejects = views.rejects(REJECTS_SHOWN, None, descending=True) if page.may("edit") else None

@@ -24,6 +24,8 @@ STRAY = 0.05
 """An event with less than this share of the biggest's sources is not taken for the beginning."""
 ITEMS = 25
 OUTLETS = 12
+OUTLETS_AMONG = 5000
+"""Originals. Each is a row to read, so this bounds the time that a huge story takes."""
 
 router = page_router()
 
@@ -54,7 +56,8 @@ def story_page(
             complete=len(key) == len(every),
             cited=views.cited([story, *found.values()]),
             chart=volumes.chart(outlines, story),
-            outlets=[row._asdict() for row in outlines.outlets(id, OUTLETS)],
+            outlets=[row._asdict() for row in outlines.outlets(id, OUTLETS, OUTLETS_AMONG)],
+            among=OUTLETS_AMONG,
             show=show,
             skip=skip,
             after=after,
@@ -93,6 +96,7 @@ def event_page(page: Showing, id: str, cursor: paging.Cursor = None) -> Response
 
 @router.get("/items/{id:path}")
 def item_page(page: Showing, id: str, cursor: paging.Cursor = None) -> Response:
+    id = id.strip()
     with page.views() as views:
         if not (item := views.items([id]).get(id)):
             raise NotFoundError(f"the desk {page.desk} has no item with the id {id}")

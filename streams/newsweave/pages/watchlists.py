@@ -14,7 +14,7 @@ from newsweave.errors import InputError
 from newsweave.pages import volumes
 from newsweave.pages.page import Page, Showing, page_router
 from newsweave.pages.volumes import CHART_BARS, DAY, SPARK_BARS
-from newsweave.store.views import View, Views
+from newsweave.store.views import View
 from newsweave.watchlists import reports
 from newsweave.watchlists.saved import Watchlists
 
@@ -50,8 +50,8 @@ def watchlist_page(
 ) -> Response:
     """Counting by outlet reads every item that matches, so the page asks for that `part` later."""
     since = None if days is None else (page.clock // DAY - days + 1) * DAY
-    with page.service.store.reading() as connection:
-        saved, views = Watchlists(connection, page.desk), Views(connection, page.desk)
+    with page.views() as views:
+        saved = Watchlists(views.connection, page.desk)
         if show:
             found, after = paging.page(partial(reports.newest, saved, name), ITEMS_A_PAGE, cursor)
         else:
@@ -67,6 +67,7 @@ def watchlist_page(
             outlets=reports.by_outlet(saved, name, first) if part else None,
             show=show,
             found=found,
+            cited=views.cited([] if show else found),
             cursor=cursor,
             after=after,
         )

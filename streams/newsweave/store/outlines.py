@@ -87,12 +87,14 @@ class Outlines:
         query = query.where(events.c.live).order_by(events.c.first, events.c.id)
         return self._connection.execute(query).all()
 
-    def outlets(self, story: str, limit: int) -> Sequence[Row]:
-        """Of those that can be named, the ones with the most reports of their own on a story."""
+    def outlets(self, story: str, limit: int, among: int) -> Sequence[Row]:
+        """Of those that can be named, the ones with the most of a story's latest originals."""
+        latest = sa.select(items.c.number).where(_IN_STORY, items.c.reprint_of.is_(None))
+        latest = latest.order_by(items.c.published.desc()).limit(among).correlate(None)
         named = (sa.func.max(items.c[name]).label(name) for name in ("source", "url", "stance"))
         reports = sa.func.count().label("reports")
         query = sa.select(*named, reports).group_by(items.c.outlet)
-        query = query.where(_IN_STORY, items.c.reprint_of.is_(None), items.c.substance > 0)
+        query = query.where(items.c.number.in_(latest), items.c.substance > 0)
         query = query.where(items.c.source.is_not(None) | items.c.url.is_not(None))
         query = query.order_by(reports.desc(), sa.func.min(items.c.published), items.c.outlet)
         return self._connection.execute(query.limit(limit), {"story": story}).all()

@@ -63,7 +63,13 @@ async function find() {
   const answer = await ask(`/editing/choices?${new URLSearchParams({ level: sought(), q, like: subject.title, own })}`);
   if (!answer) return;
   const alone = action === "move" && !q ? [choice("", `A new ${sought()} of its own`, "")] : [];
+  // A choice may have been made from the old list while this one was on its way.
+  const chosen = part("choices").querySelector(":checked");
+  const focused = chosen === document.activeElement;
   part("choices").replaceChildren(...alone, ...answer.results.map(ofGroup));
+  const again = [...part("choices").querySelectorAll("input")].find((each) => each.value === chosen?.value);
+  if (again) again.checked = true;
+  if (focused) (again ?? fields.q).focus();
   const found = answer.results.length;
   part("status").textContent = !found ? `No other ${sought()} was found.` : q ? `${found} found.` : "";
 }

@@ -17,11 +17,16 @@ async function read(url) {
   return new DOMParser().parseFromString(await reply.text(), "text/html");
 }
 
+const fillings = new WeakMap();
+
 /** A <details data-src> takes its part with `data-slot` from the element of that id there. */
 async function fill(details) {
   const slot = details.querySelector("[data-slot]");
-  const fresh = (await read(details.dataset.src)).getElementById(slot.id);
-  if (!fresh) return;
+  const mine = read(details.dataset.src);
+  fillings.set(slot, mine);
+  const fresh = (await mine).getElementById(slot.id);
+  // An older reading can be the last to arrive.
+  if (!fresh || fillings.get(slot) !== mine) return;
   fresh.toggleAttribute("data-slot", true);
   slot.removeAttribute("data-keep");
   morph(slot, fresh);
