@@ -57,7 +57,7 @@ class Matrix:
             earliest, latest = endings(window)
             within[group] = (last >= earliest) & (last <= latest) & (first <= window[1])
             group_of[probing] = group
-        if not len(rows := within.any(axis=0).nonzero()[0]):
+        if not len(rows := np.flatnonzero(within.any(axis=0))):
             return [[] for _ in windows]
         # In a fixed order, rounding and ties do not depend on when each event was loaded.
         rows = rows[self._points[rows].argsort()]

@@ -187,4 +187,4 @@ class Groups:
         ]
         self.save(level, rows)
         if level == "story":
-            self.drop_pasts(row["id"] for row in rows)
+            self.drop_pasts(str(row["id"]) for row in rows)

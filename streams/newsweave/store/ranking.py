@@ -87,7 +87,7 @@ class Ranking:
         return self._rows(_LAST_ENTRY)[0][0] or 0
 
     def changes_after(self, seq: int, entry: int) -> Changes:
-        events, reshaped, joined = set(), set(), {}
+        events, reshaped, joined = set[str](), set[str](), dict[str, str]()
         for update in log.of_events_after(self._connection, self._desk, seq):
             events.add(event := update["event"])
             joined |= dict.fromkeys(update.get("items_added", ()), event)
