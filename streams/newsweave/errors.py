@@ -1,5 +1,10 @@
 """Failures that a user can act on. The command line prints their message and no traceback."""
 
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
+
 
 class NewsweaveError(Exception):
     """The root of the tree."""
@@ -43,3 +48,9 @@ class BrokerError(NewsweaveError):
 
 class NotFoundError(NewsweaveError):
     """No item, event or story has that id."""
+
+
+def faults_of(error: "ValidationError") -> str:
+    """Each field at fault, and why. No value is quoted, since it may be a secret."""
+    faults = (f"{each['loc'][0]}: {each['msg']}" for each in error.errors())
+    return "; ".join(faults).replace("Value error, ", "")

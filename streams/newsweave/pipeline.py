@@ -15,7 +15,7 @@ from newsweave.enriching import Enrich, Enricher
 from newsweave.errors import StoreError
 from newsweave.index.following import catch_up
 from newsweave.index.protocol import EventIndex
-from newsweave.linking.intake import Intake, take_in
+from newsweave.intake import Intake, take_in
 from newsweave.linking.linker import Linked, Linker
 from newsweave.linking.pins import keep_copies_in_place
 from newsweave.monitoring import metrics

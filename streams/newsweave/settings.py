@@ -20,7 +20,7 @@ from pydantic_settings import (
     SettingsConfigDict,
 )
 
-from newsweave.errors import InputError
+from newsweave.errors import InputError, faults_of
 
 if TYPE_CHECKING:
     from newsweave.reading.items import Reading
@@ -161,9 +161,8 @@ class Settings(BaseSettings):
         try:
             settings = cls(**given)
         except ValidationError as error:
-            problems = (f"{problem['loc'][0]}: {problem['msg']}" for problem in error.errors())
             where = f"options, NEWSWEAVE_* variables and {FILE}"
-            raise InputError(f"bad setting {'; '.join(problems)}. Check the {where}.") from None
+            raise InputError(f"bad setting {faults_of(error)}. Check the {where}.") from None
         for name, value in settings:
             if isinstance(value, Path):
                 setattr(settings, name, _path(name, value))

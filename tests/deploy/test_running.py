@@ -26,8 +26,8 @@ from servers import Kafka
 from servers.llm import ScriptedLlm
 from service_fixtures import serve
 
+from newsweave.api.census import Census
 from newsweave.inference.opening import open_chat
-from newsweave.monitoring.census import Census
 from newsweave.settings import Settings
 from newsweave.store.database import Store
 from newsweave_models.language.chat import Prompt

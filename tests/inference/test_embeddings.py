@@ -8,7 +8,7 @@ from servers.llm import Response, ScriptedLlm
 
 from newsweave.errors import InputError, PoolError
 from newsweave.inference.opening import open_encoder
-from newsweave.service.lifecycle import at_stop
+from newsweave.lifecycle import at_stop
 from newsweave.settings import Settings
 from newsweave_models.arrays import unit
 from newsweave_models.encoders import catalogue

@@ -12,7 +12,7 @@ import torch
 
 from newsweave.inference.batching import Batcher
 from newsweave.inference.opening import open_encoder
-from newsweave.inference.serving import create_app
+from newsweave.service.inferring import create_app
 from newsweave.settings import Settings
 from newsweave_models.encoders import SAME_VECTOR, catalogue, hub
 from newsweave_models.encoders.accelerated import TorchEncoder

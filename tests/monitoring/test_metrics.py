@@ -1,8 +1,8 @@
 import pytest
 from prometheus_client import REGISTRY
 
+from newsweave.api.census import Census
 from newsweave.monitoring import metrics
-from newsweave.monitoring.census import Census
 from newsweave.settings import Settings
 from newsweave.store import outbox, webhooks
 
@@ -13,7 +13,8 @@ def value(name, **labels):
 
 def test_unsent_updates_are_those_past_the_outbox_on_every_desk(newsroom):
     topic = "census.timeline-updates"
-    census = Census(Settings(kafka=["unused"], topic_prefix="census"), newsroom.store)
+    census = Census(Settings(), newsroom.store)
+    census.relayed_to = topic
     for desk in "one", "two":
         newsroom.feed({"title": "Ferry strike closes the port of Varne"}, desk=desk)
     with newsroom.views("one") as views:

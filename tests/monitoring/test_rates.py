@@ -1,6 +1,6 @@
 import pytest
 
-from newsweave.monitoring.rates import WINDOW_SECONDS, Rates, published
+from newsweave.api.rates import WINDOW_SECONDS, Rates, published
 from newsweave.store.outlines import Bins
 
 

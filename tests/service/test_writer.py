@@ -3,7 +3,7 @@ import threading
 from contextlib import closing
 
 from newsweave.records import Deletion
-from newsweave.service.writer import Writer
+from newsweave.writer import Writer
 
 
 def test_those_who_wait_share_a_commit_and_only_the_one_at_fault_fails():

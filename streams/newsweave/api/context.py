@@ -8,18 +8,18 @@ from typing import Annotated, Any
 import orjson
 from fastapi import Depends, Query, Request, Response
 
-from newsweave.monitoring.census import Census
-from newsweave.monitoring.rates import Rates
+from newsweave.api.census import Census
+from newsweave.api.rates import Rates
 from newsweave.readers.feeds import Feeds
 from newsweave.records import Record, Signal
 from newsweave.search.searcher import Searcher
-from newsweave.service.writer import Writer
 from newsweave.settings import Settings
 from newsweave.signals import KINDS
 from newsweave.store.database import Store
 from newsweave.store.views import Views
 from newsweave.subscriptions.tail import Tails
 from newsweave.topics.making import Timelines
+from newsweave.writer import Writer
 from newsweave_models.language.chat import Chat
 
 Submit = Callable[[Sequence[Record]], Awaitable[None]]

@@ -49,7 +49,8 @@ def grow(
     scoring: Annotated[Scorings, Option(help="Or a published method.")] = Scorings.LIKENESS,
 ) -> None:
     """Propose more terms like some, from what readers search for: term, score and patterns."""
-    from newsweave.cli.terminal import count, plain
+    from newsweave.cli.terminal import plain
+    from newsweave.counting import count
     from newsweave.queries.proposing import propose
 
     seeds, rejected = seeds or [], reject or []
@@ -99,7 +100,7 @@ def reject(settings: "Settings", name: Name, terms: Terms) -> None:
 
 
 def _decide(settings: "Settings", name: str, yes: Sequence[str], no: Sequence[str]) -> None:
-    from newsweave.cli.terminal import count
+    from newsweave.counting import count
     from newsweave.queries.steering import decide
     from newsweave.watchlists.editing import changing
 

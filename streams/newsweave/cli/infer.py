@@ -19,6 +19,6 @@ def infer(
     ] = None,
 ) -> None:
     """Serve an encoder to commands that are given --embed. Run one for each GPU."""
-    from newsweave.inference import serving
+    from newsweave.service import inferring
 
-    serving.run(settings)
+    inferring.run(settings)

@@ -74,11 +74,12 @@ def judge(
     """Label (query, document) pairs, and write TREC qrels. Run it again to resume."""
     from functools import partial
 
-    from newsweave.cli.terminal import count, report
+    from newsweave.cli.terminal import report
+    from newsweave.counting import count
     from newsweave.judging import files, judges, labelling, reports
     from newsweave.judging.journal import Journal
     from newsweave.judging.qrels import write_qrels
-    from newsweave.training.places import check_writable
+    from newsweave.outputs import check_writable
     from newsweave_models.relevance.evidence import Evidence
 
     if not settings.llm and (guideline or guideline_only or estimate):

@@ -26,7 +26,8 @@ def import_(
     replace: Annotated[bool, Option("--replace", help="Drop the desk's other ratings.")] = False,
 ) -> None:
     """Add or correct ratings. They apply to the items already stored, and to later ones."""
-    from newsweave.cli.terminal import count, plain, report
+    from newsweave.cli.terminal import plain, report
+    from newsweave.counting import count
     from newsweave.reading.files import check_encoding, read_rows
     from newsweave.stance import files, saved
     from newsweave.store.database import Store

@@ -5,7 +5,8 @@ from contextlib import suppress
 from typing import TypeVar
 
 from newsweave.cli import coverage
-from newsweave.cli.terminal import Page, count, moment
+from newsweave.cli.terminal import Page, moment
+from newsweave.counting import count
 from newsweave.errors import NotFoundError
 from newsweave.linking.explaining import why_in_event, why_in_story
 from newsweave.store.views import View, Views

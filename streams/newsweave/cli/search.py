@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 from newsweave.cli import options
 from newsweave.cli.configuring import STORE, configured
-from newsweave.errors import InputError
+from newsweave.errors import InputError, faults_of
 
 if TYPE_CHECKING:
     from newsweave.search.request import SearchRequest
@@ -73,7 +73,7 @@ def search(
     try:
         request = SearchRequest.model_validate(given | {"q": query, "limit": min(limit, MAX_LIMIT)})
     except ValidationError as error:
-        raise InputError("; ".join(f"{e['loc'][0]}: {e['msg']}" for e in error.errors())) from None
+        raise InputError(faults_of(error)) from None
     with Store.open(settings) as store:
         views = islice(_every(Searcher(settings, store), settings.desk, request), limit)
         if (first := next(views, None)) is None:
@@ -95,7 +95,8 @@ def _every(searcher: "Searcher", desk: str, request: "SearchRequest") -> Iterato
 
 
 def _write(views: Iterator["View"]) -> None:
-    from newsweave.cli.terminal import Page, count, moment
+    from newsweave.cli.terminal import Page, moment
+    from newsweave.counting import count
 
     page = Page()
     for view in views:

@@ -19,10 +19,6 @@ def place(origin: Mapping[str, object]) -> str:
     return ", ".join(f"{v}" if name == "file" else f"{name} {v}" for name, v in origin.items())
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def measure(value: float | None) -> str:
     return "-" if value is None else f"{value:.3f}"
 

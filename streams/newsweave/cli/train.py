@@ -58,6 +58,7 @@ def train(
     model: options.Ranker = None,
 ) -> None:
     """Train the neural ranker, whose score then feeds the desk's live ranker."""
+    from newsweave import outputs
     from newsweave.inference.opening import need_torch
     from newsweave.store.database import Store
     from newsweave.training import logs, places
@@ -84,7 +85,7 @@ def train(
                 "items that state one or after `newsweave outlets import`."
             )
         path = model or places.model_file(settings, settings.desk)
-        places.check_writable(path, filter(None, [*(files or ()), descriptions]))
+        outputs.check_writable(path, filter(None, [*(files or ()), descriptions]))
         described = {}
         if reads in (None, Input.DESCRIPTION):
             described = _descriptions(settings, store, descriptions, log.articles.values())
@@ -120,7 +121,7 @@ def train(
             advance,
             lambda epoch, figures: _say(f"epoch {epoch}: {shown(figures)}"),
         )
-    places.replace(path, best.model.pack())
+    outputs.replace(path, best.model.pack())
     print(f"Epoch {best.epoch} did best on the latest tenth of the log: {shown(best.figures)}")
     print(f"Saved {path}." + ("" if model else " The desk's feeds use it from now on."))
 

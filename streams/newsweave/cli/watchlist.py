@@ -11,7 +11,7 @@ from typer import Argument, Option, Typer
 
 from newsweave.cli.configuring import LLM, STORE, configured
 from newsweave.cli.timeline import Dates, First, Format, Formats, Last, Sentences, write_timeline
-from newsweave.errors import InputError
+from newsweave.errors import InputError, faults_of
 
 if TYPE_CHECKING:
     from newsweave.settings import Settings
@@ -193,7 +193,7 @@ def notify(
     try:
         wishes = targets.Wishes.model_validate({k: v for k, v in given.items() if v is not None})
     except ValidationError as error:
-        raise InputError("; ".join(f"{e['loc'][0]}: {e['msg']}" for e in error.errors())) from None
+        raise InputError(faults_of(error)) from None
     service = Service(sys.stdin.readline().strip() if url == "-" else url, trusted=True)
     if test and not service.send("Newsweave", "A watchlist's alerts will come here."):
         raise InputError(f"{service.name} did not take the test message, so nothing was saved")
@@ -240,7 +240,7 @@ def _report(settings: "Settings", name: str, start: str = "") -> None:
 
 
 def _matches(view: dict[str, Any]) -> str:
-    from newsweave.cli.terminal import count
+    from newsweave.counting import count
 
     stories = count(view["stories"], "story").replace("storys", "stories")
     so_far = " so far" * view["tagging"]

@@ -6,7 +6,7 @@ import os
 import threading
 from typing import NoReturn
 
-from newsweave.service.lifecycle import Part
+from newsweave.lifecycle import Part
 
 SECONDS = 9
 """Docker kills after 10. A call to a server that does not answer can take far longer."""

@@ -24,13 +24,13 @@ from newsweave.cluster.topics import Topics, create_missing
 from newsweave.embedded import open_enricher, open_pipeline
 from newsweave.errors import BrokerError, InputError, RecordError
 from newsweave.inference.opening import open_chat
+from newsweave.lifecycle import Part, supervise, together, until_stopped
 from newsweave.monitoring import logs
 from newsweave.polling.lists import read_feed_list
 from newsweave.polling.poller import Poller
 from newsweave.reading.files import check_encoding
 from newsweave.records import Record
 from newsweave.service.chores import keep_doing, open_chores
-from newsweave.service.lifecycle import Part, supervise, together, until_stopped
 from newsweave.service.waiting import until_done
 from newsweave.settings import Settings
 from newsweave.signals import KINDS
@@ -102,7 +102,7 @@ class _Worker:
         async with Outlet(settings, self._topics) as outlet:
             service = Service(settings, store, partial(_submit, outlet), self._chat)
             service.loading, service.probes_only = True, "http" not in roles
-            service.queues = True
+            service.queues, service.census.relayed_to = True, self._topics.updates
             parts: list[Part] = [partial(serve, service, listener)]
             stages: dict[str, Stage] = {}
             relay = None

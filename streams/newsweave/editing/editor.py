@@ -14,7 +14,7 @@ from newsweave.editing import rearranging
 from newsweave.editing.examples import Examples
 from newsweave.editing.names import checked
 from newsweave.errors import ConflictError, InputError, NotFoundError
-from newsweave.linking.intake import Intake
+from newsweave.intake import Intake
 from newsweave.linking.linker import Linked
 from newsweave.linking.nodes import Node
 from newsweave.monitoring import metrics

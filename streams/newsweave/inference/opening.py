@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from newsweave.errors import InputError, PoolError
 from newsweave.inference.addresses import address
-from newsweave.service.lifecycle import at_stop
+from newsweave.lifecycle import at_stop
 from newsweave.settings import Settings
 from newsweave.store.database import Store
 from newsweave_models.encoders import Encoder

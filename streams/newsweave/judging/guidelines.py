@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from newsweave.errors import InputError, PoolError, RecordError
+from newsweave.outputs import check_writable
 from newsweave.reading.files import read_lines
 from newsweave.reading.items import Reading
 from newsweave.reading.raw import check_text
 from newsweave.reading.text import without_controls
-from newsweave.training.places import check_writable
 from newsweave_models.language.chat import Chat
 from newsweave_models.relevance.asking import GUIDELINE_EXAMPLES, guideline_request
 from newsweave_models.relevance.pairs import Example

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from urllib.parse import quote
 
+from newsweave import outputs
 from newsweave.judging.files import Row
-from newsweave.training import places
 from newsweave_models.relevance.pairs import Pair
 
 
@@ -20,7 +20,7 @@ def write_qrels(path: Path, rows: Sequence[Row], labels: Mapping[Pair, int | Non
     ).encode()
     # `ir_measures` goes by the name.
     packed = gzip.compress(content, mtime=0) if path.suffix == ".gz" else content
-    places.replace(path.resolve(), packed)
+    outputs.replace(path.resolve(), packed)
     return len(queries) + len(docs)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from newsweave.cli.terminal import count
+from newsweave.counting import count
 from newsweave.judging.files import Row
 from newsweave.settings import Settings
 from newsweave_models.language.chat import Prompt

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import sqlalchemy as sa
 
-from newsweave.linking.intake import Intake
+from newsweave.intake import Intake
 from newsweave.linking.linker import Linked
 from newsweave.linking.nodes import Change, Member, Node
 from newsweave.store import answers, expired, rejects, statements

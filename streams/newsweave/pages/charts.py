@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from newsweave.stance.coverage import SIDES
+from newsweave.store.coverage import SIDES
 from newsweave.store.views import View
 
 

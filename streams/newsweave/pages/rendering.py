@@ -6,6 +6,7 @@ from urllib.parse import quote
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from newsweave.counting import count
 from newsweave.linking.explaining import why_in_event, why_in_story
 from newsweave.pages import charts, wording
 from newsweave.timelines.captions import dispute_label, written_note
@@ -47,7 +48,7 @@ TEMPLATES.filters.update(
     dispute_label=dispute_label,
     written_note=written_note,
     number="{:,}".format,
-    counted=wording.counted,
+    counted=count,
     day=wording.day,
     hour=wording.hour,
     moment=wording.moment,

@@ -57,10 +57,6 @@ def age(when: When, now: float) -> str:
     return f"{minutes // 60} h ago" if minutes < 48 * 60 else day(when)
 
 
-def counted(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or f'{noun}s'}"
-
-
 def outlet(item: View, unnamed: str = "Unnamed source") -> str:
     with suppress(ValueError):
         if not item["source"] and (host := urlsplit(item["url"] or "").hostname):

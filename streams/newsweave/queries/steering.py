@@ -7,11 +7,12 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from newsweave.errors import InputError
+from newsweave.reading.text import one_line
 from newsweave.search.query import Phrase, parse, wanted
 from newsweave.search.words import words
 from newsweave.store import statements
 from newsweave.store.schema import rejected_terms
-from newsweave.watchlists.definition import MOST_TERMS, one_line, phrase
+from newsweave.watchlists.definition import MOST_TERMS, phrase
 from newsweave.watchlists.saved import Watchlists
 
 _OPERAND = re.compile(r'["“”]([^"“”]+)["“”]|([^\s()"“”]+)')

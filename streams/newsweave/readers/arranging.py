@@ -5,8 +5,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from newsweave.readers.candidates import widen
 from newsweave.readers.offers import Offer
-from newsweave.stance.candidates import widen
 from newsweave_models.balance.leanings import sides
 from newsweave_models.balance.reranking import Cause, Entry, Tie, rerank
 

@@ -11,10 +11,10 @@ from newsweave.monitoring import metrics
 from newsweave.readers.arranging import Pick, arrange
 from newsweave.readers.catalogue import Catalogue
 from newsweave.readers.chains import Chain
+from newsweave.readers.measuring import Measurer
 from newsweave.readers.offers import Offer
 from newsweave.readers.reasons import reasons
 from newsweave.settings import Settings
-from newsweave.stance.measuring import Measurer
 from newsweave.store import readers
 from newsweave.store.database import Store
 from newsweave.store.views import View, Views

@@ -5,7 +5,7 @@ from hashlib import blake2b
 
 from newsweave.errors import RecordError
 from newsweave.reading.limits import MAX_ID_BYTES, MAX_ID_CHARS
-from newsweave.reading.text import without_controls
+from newsweave.reading.text import one_line
 
 # 96 bits: a collision among a trillion items has odds of one in 100,000.
 _DIGEST_BYTES = 12
@@ -27,7 +27,7 @@ def stated_id(value: object, field: str = "id") -> str | None:
     if value is None:
         return None
     if isinstance(value, str):
-        text = value if value.isprintable() else " ".join(without_controls(value).split())
+        text = value if value.isprintable() else one_line(value)
     elif isinstance(value, int | float) and not isinstance(value, bool):
         text = str(value)
     else:

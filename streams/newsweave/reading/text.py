@@ -50,7 +50,7 @@ def plain_text(text: str) -> str:
     if "&" in text:
         text = _ENTITY.sub(_character, text)
     if "  " in text or not text.isprintable():
-        lines = (" ".join(without_controls(line).split()) for line in text.splitlines())
+        lines = map(one_line, text.splitlines())
         text = "\n".join(filter(None, lines))
     return composed(text.strip())
 
@@ -72,6 +72,10 @@ def quoted(text: str) -> str:
     if ("<" in text or "&" in text) and plain_text(text) != text:
         return text.replace("&", "&#38;").replace("<", "&#60;")
     return text
+
+
+def one_line(text: str) -> str:
+    return " ".join(without_controls(text).split())
 
 
 def without_controls(text: str) -> str:

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from urllib.parse import unquote
 
-from newsweave.reading.text import without_controls
+from newsweave.reading.text import one_line, without_controls
 
 # No browser or server accepts a longer one.
 _MAX_URL_CHARS = 8192
@@ -30,7 +30,7 @@ def web_address(text: str) -> tuple[str, str] | tuple[None, None]:
     """The address to show and its canonical form. Only HTTP counts, so `javascript:` is dropped."""
     if len(text) > _MAX_URL_CHARS:
         return None, None
-    url = " ".join(without_controls(text).split()).replace("&amp;", "&")
+    url = one_line(text).replace("&amp;", "&")
     if parts := _URL.match(url):
         return url, _page(*parts.groups(""))
     if bare := _NO_SCHEME.fullmatch(url):

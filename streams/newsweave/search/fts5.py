@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from newsweave.search.entries import Question
 from newsweave.search.query import And, Not, Or, Phrase, Query
 from newsweave.search.terms import EVERY_ITEM, Stored, Terms, document
-from newsweave.watchlists.joins import entry_is_tagged
+from newsweave.store.tags import entry_is_tagged
 
 TABLE = "search_words"
 TITLE_WEIGHT = 5

@@ -14,7 +14,7 @@ from newsweave.settings import Settings
 from newsweave.store.database import Store
 from newsweave.store.encoder import chosen_encoder, refuse_other_vectors
 from newsweave.store.statements import where_in
-from newsweave.watchlists.joins import entry_is_tagged
+from newsweave.store.tags import entry_is_tagged
 from newsweave_models.linking.profiler import Profiler, Text
 from newsweave_models.text.vocabulary import vocabulary
 from newsweave_models.text.words import split

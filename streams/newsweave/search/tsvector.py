@@ -15,7 +15,7 @@ from newsweave.search.fts5 import TABLE, Keyed
 from newsweave.search.query import And, Not, Or, Phrase, Query, wanted
 from newsweave.search.terms import EVERY_ITEM, Terms, document
 from newsweave.store import statements
-from newsweave.watchlists.joins import entry_is_tagged
+from newsweave.store.tags import entry_is_tagged
 
 # PostgreSQL keeps 16,383 positions, and 255 of one term.
 _POSITIONS = 16_000

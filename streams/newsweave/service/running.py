@@ -12,6 +12,7 @@ from newsweave.api.server import address_of, listen, serve
 from newsweave.batching import batches
 from newsweave.embedded import open_pipeline
 from newsweave.inference.opening import open_chat
+from newsweave.lifecycle import supervise, until_stopped
 from newsweave.monitoring import logs, metrics
 from newsweave.polling.lists import read_feed_list
 from newsweave.polling.poller import Poller
@@ -20,12 +21,11 @@ from newsweave.reading.ordering import TimeOrder
 from newsweave.records import Record, Reject
 from newsweave.service.browser import open_browser
 from newsweave.service.chores import keep_doing, open_chores
-from newsweave.service.lifecycle import supervise, until_stopped
 from newsweave.service.waiting import until_done
-from newsweave.service.writer import Writer
 from newsweave.settings import Settings
 from newsweave.store.database import Store
 from newsweave.subscriptions.webhooks import Webhooks
+from newsweave.writer import Writer
 
 log = logging.getLogger(__name__)
 

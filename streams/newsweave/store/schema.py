@@ -18,6 +18,7 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
+    func,
     text,
 )
 
@@ -121,6 +122,9 @@ items = Table(
     Index("items_originals", "event", "published", **_only(text("reprint_of IS NULL"))),
     Index("items_reprints", "desk", "reprint_of", **_only(text("reprint_of IS NOT NULL"))),
 )
+
+HEADLINE = func.coalesce(func.nullif(items.c.title, ""), items.c.text)
+"""A post has no title, so its first words stand for one."""
 
 old_versions = Table(
     "old_versions", metadata, _key("desk", Text), _key("id", Text), _key("version", Text)

@@ -11,7 +11,8 @@ import sqlalchemy as sa
 
 from newsweave.errors import ExpiredError, NotFoundError
 from newsweave.records import timestamp
-from newsweave.stance.coverage import coverage
+from newsweave.store import tags as tagged
+from newsweave.store.coverage import coverage
 from newsweave.store.lists import Place, page_of
 from newsweave.store.log import trimmed
 from newsweave.store.pins import PinnedItems
@@ -28,7 +29,6 @@ from newsweave.store.schema import (
 )
 from newsweave.store.statements import Row, where_in
 from newsweave.store.verdicts import Verdicts
-from newsweave.watchlists import joins
 from newsweave.watchlists.saved import Watchlists
 
 View = dict[str, Any]
@@ -45,7 +45,7 @@ def _items(*texts: sa.ColumnElement[str]) -> Any:
         *items.c[("published", "updated", "event", "role", *_OPTIONAL, "reprint_of", "reason")],
         items.c.rated,
         events.c.story,
-        joins.names(tags.c.item, items.c.id),
+        tagged.names(tags.c.item, items.c.id),
     ).join(events, events.c.id == items.c.event)
 
 
@@ -61,7 +61,7 @@ _LISTED_ON_DESK = _LISTED_ITEMS.where(items.c.desk == sa.bindparam("desk"))
 WORDED = ("headline", "summary", "latest", "disputes", "written", "name")
 _GROUP = ("id", "desk", "first", "last", "size", "sources", *WORDED)
 _EVENTS = sa.select(*events.c[(*_GROUP, "story", "reason")]).where(events.c.live)
-_WATCHED = joins.names(story_tags.c.story, stories.c.id)
+_WATCHED = tagged.names(story_tags.c.story, stories.c.id)
 _STORIES = sa.select(*stories.c[_GROUP], _WATCHED).where(stories.c.live)
 
 
@@ -113,7 +113,7 @@ def _named(row: Row) -> View:
     view = dict(zip(_plain(row._fields), row, strict=True))
     view.pop("place", None)
     if "watchlists" in view:
-        view["watchlists"] = joins.listed(view["watchlists"])
+        view["watchlists"] = tagged.listed(view["watchlists"])
     return view
 
 

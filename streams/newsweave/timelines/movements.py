@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from newsweave.linking.intake import Intake
+from newsweave.intake import Intake
 from newsweave.linking.linker import Linked
 from newsweave.linking.nodes import Member
 from newsweave.store.items import Items, in_time_order

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from newsweave.linking.intake import Intake
+from newsweave.intake import Intake
 from newsweave.linking.linker import Linked
 from newsweave.store.groups import Groups
 from newsweave.store.items import Items

@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 import orjson
 
-from newsweave.reading.text import without_controls
+from newsweave.reading.text import one_line
 
 View = dict[str, Any]
 
@@ -36,10 +36,6 @@ def remark(timeline: View) -> str | None:
     return f"No item matches {topic}."
 
 
-def _line(text: str) -> str:
-    return " ".join(without_controls(text).split())
-
-
 def _date(entry: View) -> str:
     return str(entry["date"] if entry["precision"] == "day" else entry["date"][:7])
 
@@ -49,7 +45,7 @@ def _credits(timeline: View, sentence: View) -> dict[str, str | None]:
     credits: dict[str, str | None] = {}
     for id_ in sentence["items"]:
         item = timeline["cited"].get(id_, {})
-        credits.setdefault(_line(item.get("source") or id_), item.get("url"))
+        credits.setdefault(one_line(item.get("source") or id_), item.get("url"))
     return credits
 
 
@@ -59,12 +55,12 @@ def _text(timeline: View) -> Iterator[str]:
     for entry in timeline["entries"]:
         yield _date(entry)
         for sentence in entry["sentences"]:
-            credits = ", ".join(_credits(timeline, sentence))
-            yield f"  {_line(sentence['text'])} ({credits}{f'; {WRITTEN}' * sentence['written']})"
+            credits = ", ".join(_credits(timeline, sentence)) + f"; {WRITTEN}" * sentence["written"]
+            yield f"  {one_line(sentence['text'])} ({credits})"
 
 
 def _escaped(text: str) -> str:
-    return _MARKDOWN.sub(r"\\\g<0>", _line(text))
+    return _MARKDOWN.sub(r"\\\g<0>", one_line(text))
 
 
 def _link(name: str, url: str | None) -> str:
@@ -86,7 +82,7 @@ def _markdown(timeline: View) -> Iterator[str]:
 
 def csv_cell(text: str) -> str:
     """A spreadsheet shows a cell that starts with an apostrophe, and does not run it."""
-    text = _line(text)
+    text = one_line(text)
     return f"'{text}" if text.startswith(_FORMULA) else text
 
 

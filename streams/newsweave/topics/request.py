@@ -7,8 +7,8 @@ from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from newsweave.errors import InputError
-from newsweave.reading.text import without_controls
+from newsweave.errors import InputError, faults_of
+from newsweave.reading.text import one_line
 from newsweave.search import query
 from newsweave.search.words import words
 
@@ -62,8 +62,7 @@ class TimelineRequest(BaseModel):
         try:
             return cls.model_validate({k: v for k, v in given.items() if v is not None})
         except ValidationError as error:
-            faults = (f"{each['loc'][0]}: {each['msg']}" for each in error.errors())
-            raise InputError("; ".join(faults).replace("Value error, ", "")) from None
+            raise InputError(faults_of(error)) from None
 
     def saved(self) -> dict[str, Any]:
         return self.model_dump(mode="json", by_alias=True)
@@ -76,19 +75,15 @@ class TimelineRequest(BaseModel):
         if self.query is not None:
             tree = query.parse(self.query)
             wanted = dict.fromkeys(map(spelled, query.wanted(tree)))
-            return Subject(_line(self.query), tree, list(wanted)[:MOST_KEYWORDS], exact=True)
+            return Subject(one_line(self.query), tree, list(wanted)[:MOST_KEYWORDS], exact=True)
         query.check_length(" ".join(self.keywords))
-        phrases = {tuple(words(each)): _line(each) for each in self.keywords}
+        phrases = {tuple(words(each)): one_line(each) for each in self.keywords}
         phrases.pop((), None)
         if not phrases:
             raise InputError("the keywords have no words to search for")
         tree = query.Or(tuple(map(query.Phrase, phrases)))
         lower = [each.lower() for each in phrases.values()]
         return Subject(", ".join(phrases.values()), tree, lower, exact=False)
-
-
-def _line(text: str) -> str:
-    return " ".join(without_controls(text).split())
 
 
 def spelled(phrase: query.Phrase) -> str:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import orjson
 
+from newsweave import outputs
 from newsweave.errors import RecordError
 from newsweave.reading.fields import bare_name
 from newsweave.reading.items import Reading
@@ -13,7 +14,6 @@ from newsweave.reading.labels import label
 from newsweave.reading.mappings import read_mapping
 from newsweave.reading.tables import Columns
 from newsweave.reading.text import plain_line
-from newsweave.training import places
 from newsweave_models.language.chat import Chat, Prompt
 from newsweave_models.neural.recipe import Article
 
@@ -79,4 +79,4 @@ def write(chat: Chat, sections: Mapping[str, str | None]) -> dict[str, str]:
 
 def save(path: Path, descriptions: Mapping[str, str]) -> None:
     entries = [{"category": name, "description": text} for name, text in descriptions.items()]
-    places.replace(path, orjson.dumps(entries, option=orjson.OPT_INDENT_2))
+    outputs.replace(path, orjson.dumps(entries, option=orjson.OPT_INDENT_2))

@@ -13,7 +13,7 @@ from newsweave.reading.items import Reading
 from newsweave.reading.mind import Impression
 from newsweave.store import readers
 from newsweave.store.database import Store
-from newsweave.store.schema import items
+from newsweave.store.schema import HEADLINE, items
 from newsweave.store.statements import where_in
 from newsweave_models.neural.recipe import Article, Example
 from newsweave_models.ranking.reader import HISTORY
@@ -23,11 +23,9 @@ NEARBY_CLICKS = 200
 STAND_INS = 20
 _TITLE_CHARACTERS = 400
 
-# A post has no title, so its first words stand for one.
-_TITLE = sa.func.coalesce(sa.func.nullif(items.c.title, ""), items.c.text)
 _ARTICLES = sa.select(
     items.c.id,
-    sa.func.substr(_TITLE, 1, _TITLE_CHARACTERS),
+    sa.func.substr(HEADLINE, 1, _TITLE_CHARACTERS),
     *items.c["category", "subcategory", "stance"],
 ).where(items.c.desk == sa.bindparam("desk"))
 

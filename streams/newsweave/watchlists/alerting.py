@@ -12,8 +12,8 @@ from newsweave.store.database import Store
 from newsweave.store.locks import lock_desks
 from newsweave.store.schema import alerts, events, items, tags
 from newsweave.store.statements import Row, where_in
+from newsweave.store.tags import INFORMATIVE, TAGGED, in_story, is_tagged
 from newsweave.watchlists import targets
-from newsweave.watchlists.joins import INFORMATIVE, TAGGED, in_story, is_tagged
 from newsweave.watchlists.saved import Watchlists
 
 HOUR = 3600

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from newsweave.errors import InputError
-from newsweave.reading.text import without_controls
+from newsweave.reading.text import one_line
 from newsweave.search.query import Phrase, Query, parse
 from newsweave.search.words import words
 
@@ -59,7 +59,3 @@ def check_name(name: str) -> None:
             "a watchlist's name has 1 to 100 characters on one line, with no slash, "
             "no dot at the start and no spare spaces"
         )
-
-
-def one_line(text: str) -> str:
-    return " ".join(without_controls(text).split())

@@ -10,7 +10,8 @@ from newsweave.reading.formats import HEAD_LINES
 from newsweave.reading.items import Reading
 from newsweave.reading.raw import Raw, check_text
 from newsweave.reading.tables import Columns, Header, find_header, read_table
-from newsweave.watchlists.definition import MOST_TERMS, one_line, phrase
+from newsweave.reading.text import one_line
+from newsweave.watchlists.definition import MOST_TERMS, phrase
 
 _HEADINGS = ("term", "terms", "keyword", "keywords", "phrase", "name")
 

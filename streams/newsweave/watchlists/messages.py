@@ -7,10 +7,11 @@ from urllib.parse import quote
 
 import sqlalchemy as sa
 
-from newsweave.store.schema import events, items, tags
+from newsweave.counting import count
+from newsweave.reading.text import one_line
+from newsweave.store.schema import HEADLINE, events, items, tags
 from newsweave.store.statements import Row, where_in
-from newsweave.watchlists.definition import one_line
-from newsweave.watchlists.joins import INFORMATIVE, in_story, is_tagged, of_tagged, tagged_ids
+from newsweave.store.tags import INFORMATIVE, in_story, is_tagged, of_tagged, tagged_ids
 
 MOST_STORIES = 20
 HEADLINE_CHARACTERS = 200
@@ -18,7 +19,7 @@ LONGEST_ADDRESS = 500
 
 # Chat services read mentions and links in what Apprise takes for plain text.
 _INERT = str.maketrans({"<": "‹", ">": "›", "@": "＠", "[": "(", "]": ")"})
-_NOUNS = {"story": "new story", "spike": "spike"}
+_NOUNS = {"story": ("new story", "new stories"), "spike": ("spike", "spikes")}
 
 _MENTION = *items.c["number", "outlet", "published"], items.c.reprint_of.is_(None).label("original")
 _OF_STORY = sa.select(*_MENTION).where(
@@ -32,7 +33,7 @@ _WITH_STORY = (
 _QUOTED = sa.select(
     *items.c["number", "source", "url"],
     sa.func.substr(
-        sa.func.coalesce(sa.func.nullif(items.c.title, ""), items.c.text),
+        HEADLINE,
         1,
         HEADLINE_CHARACTERS + 1,
     ).label("headline"),
@@ -64,7 +65,7 @@ def alert(
     if not (found := {id_: mentions for id_, mentions in found.items() if mentions}):
         return None
     kinds = Counter(kind for id_ in found for kind in owed[id_])
-    counts = (_count(kinds[kind], noun) for kind, noun in _NOUNS.items() if kinds[kind])
+    counts = (count(kinds[kind], *noun) for kind, noun in _NOUNS.items() if kinds[kind])
     labels = {id_: "Spike" if "spike" in owed[id_] else "New" for id_ in found}
     return _message(connection, f"{target.name}: {', '.join(counts)}", found, labels)
 
@@ -81,8 +82,8 @@ def digest(
     if not found:
         return None
     mentions, stories = (
-        _count(sum(map(len, found.values())), "mention"),
-        _count(len(found), "story"),
+        count(sum(map(len, found.values())), "mention"),
+        count(len(found), "story", "stories"),
     )
     return _message(connection, f"{target.name} digest: {mentions} in {stories}", found, {})
 
@@ -105,7 +106,7 @@ def _message(
     for id_, number in firsts.items():
         item, label = quoted[number], f"{labels[id_]}: " if id_ in labels else "• "
         cut = "…" * (len(item.headline) > HEADLINE_CHARACTERS)
-        counts = f"{_count(len(found[id_]), 'mention')} from {_count(sources[id_], 'source')}"
+        counts = f"{count(len(found[id_]), 'mention')} from {count(sources[id_], 'source')}"
         credit = f" ({_inert(item.source)})" if item.source else ""
         headline = f"{label}{_inert(item.headline[:HEADLINE_CHARACTERS])}{cut}{credit}"
         entries.append("\n".join([headline, f"{counts}, story {id_}", *_address(item.url)]))
@@ -120,7 +121,3 @@ def _address(url: str | None) -> list[str]:
     if not url or len(url) > LONGEST_ADDRESS or not url.lower().startswith(("http://", "https://")):
         return []
     return [quote(url, safe=":/?#&=%+,;~")]
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun if number == 1 else noun.replace('story', 'storie') + 's'}"

@@ -12,10 +12,10 @@ import sqlalchemy as sa
 from newsweave.store.lists import Place, page_of
 from newsweave.store.outlines import Bins, binned
 from newsweave.store.schema import items, story_tags, tags
+from newsweave.store.tags import of_tagged, tagged_ids
 from newsweave.store.views import View, Views
 from newsweave.topics.formats import csv_cell
 from newsweave.topics.request import TimelineRequest
-from newsweave.watchlists.joins import of_tagged, tagged_ids
 from newsweave.watchlists.saved import Watchlists
 
 _MENTIONS = sa.select(

@@ -6,6 +6,7 @@ import sqlalchemy as sa
 
 from newsweave.errors import InputError, NotFoundError
 from newsweave.keys import key
+from newsweave.reading.text import one_line
 from newsweave.store.locks import lock_desks
 from newsweave.store.schema import (
     alerts,
@@ -17,7 +18,7 @@ from newsweave.store.schema import (
     watchlists,
 )
 from newsweave.store.statements import Row
-from newsweave.watchlists.definition import Definition, check_name, one_line, phrase
+from newsweave.watchlists.definition import Definition, check_name, phrase
 
 MOST_WATCHLISTS = 1_000
 

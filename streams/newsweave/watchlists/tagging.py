@@ -11,7 +11,7 @@ from newsweave.records import Item
 from newsweave.store import statements
 from newsweave.store.schema import alerts, events, items, story_tags, tags, targets
 from newsweave.store.statements import where_in
-from newsweave.watchlists.joins import TAGGED, in_story, is_tagged
+from newsweave.store.tags import TAGGED, in_story, is_tagged
 from newsweave.watchlists.matching import Matcher
 from newsweave.watchlists.saved import Watchlists
 

@@ -11,10 +11,10 @@ from newsweave.search.query import Or, wanted
 from newsweave.settings import Settings
 from newsweave.store.database import Store
 from newsweave.store.schema import items, tags
+from newsweave.store.tags import of_tagged, tagged_ids
 from newsweave.topics.finding import MOST_MATCHES, Found
 from newsweave.topics.making import Gathered, Timelines
 from newsweave.topics.request import MOST_KEYWORDS, Subject, TimelineRequest, spelled
-from newsweave.watchlists.joins import of_tagged, tagged_ids
 from newsweave.watchlists.matching import Matcher
 from newsweave.watchlists.saved import Watchlists
 from newsweave_models.language.chat import Chat

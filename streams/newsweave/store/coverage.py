@@ -6,7 +6,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from newsweave.store.schema import SIDED, events, items
+from newsweave.store.schema import HEADLINE, SIDED, events, items
 from newsweave.store.statements import Row, where_in
 
 SIDES = {"left": (-2, -1), "center": (0,), "right": (1, 2)}
@@ -36,9 +36,7 @@ _REPORTS = sa.select(_GROUPS, *events.c["story", "sources"]).join_from(
 )
 _HEADLINES = sa.select(
     *items.c["number", "id", "source", "url"],
-    sa.func.substr(
-        sa.func.coalesce(sa.func.nullif(items.c.title, ""), items.c.text), 1, LONGEST_HEADLINE
-    ).label("text"),
+    sa.func.substr(HEADLINE, 1, LONGEST_HEADLINE).label("text"),
 )
 _ACTIVE = sa.select(
     sa.exists().where(

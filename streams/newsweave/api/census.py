@@ -25,6 +25,8 @@ class Census:
     def __init__(self, settings: Settings, store: Store) -> None:
         self._settings = settings
         self._store = store
+        self.relayed_to: str | None = None
+        """The Kafka topic that updates go to, on a worker."""
         self._starting = threading.Lock()
         self._counting = threading.Thread()
 
@@ -59,11 +61,7 @@ class Census:
                 spent = spending.last_hour(connection, int(time.time() // 60))
             for of, used, most in zip(("calls", "tokens"), spent, settings.llm_budget, strict=True):
                 metrics.LLM_BUDGET.labels(of).set(used / most if most else 1)
-        if settings.kafka:
-            # Without Kafka, its client need not be imported.
-            from newsweave.cluster.topics import Topics
-
-            topic = Topics(settings.topic_prefix).updates
+        if topic := self.relayed_to:
             sent = outbox.pending(store, topic)
             with store.reading() as connection:
                 unsent = sum(Views(connection, desk).seq() - seq for desk, seq in sent.items())

@@ -21,8 +21,8 @@ from newsweave.api.tokens import needs
 from newsweave.errors import InputError
 from newsweave.inference.batching import Batcher
 from newsweave.inference.opening import open_torch_encoder
+from newsweave.lifecycle import supervise
 from newsweave.monitoring import logs
-from newsweave.service.lifecycle import supervise
 from newsweave.settings import Settings
 from newsweave_models.encoders import catalogue
 
