@@ -5,7 +5,8 @@ from functools import partial
 
 from fastapi import Response
 
-from newsweave.api import rates, volumes, wording
+from newsweave.api import rates
+from newsweave.pages import volumes, wording
 from newsweave.pages.page import Showing, page_router
 from newsweave.pages.volumes import DAY
 from newsweave.polling.poller import health
