@@ -83,7 +83,8 @@ class Vectors:
         stored = np.fromiter(connection.scalars(own.execution_options(yield_per=10_000)), np.int64)
         kept = np.isin(keys[:size], stored).nonzero()[0]
         if len(kept) < size:
-            self._columns = _Columns(len(kept), *(old[..., kept] for old in self._columns[1:]))
+            arrays: list[Any] = [old[..., kept] for old in self._columns[1:]]
+            self._columns = _Columns(len(kept), *arrays)
 
     def _append(self, keys: Ints, new: NDArray[Any]) -> None:
         start, *arrays = self._columns

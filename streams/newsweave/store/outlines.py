@@ -35,7 +35,7 @@ class Bins(NamedTuple):
 
     def tally(self, connection: sa.Connection, query: sa.Executable, **given: object) -> list[int]:
         given |= {"start": self.start, "step": self.step}
-        counts = dict(connection.execute(query, given).all())
+        counts: dict[int, int] = dict(connection.execute(query, given).all())
         return [counts.get(at, 0) for at in range(self.number)]
 
 

@@ -83,7 +83,8 @@ def by_outlet(saved: Watchlists, name: str, first: date | None) -> list[tuple[st
 def earliest(saved: Watchlists, name: str) -> int | None:
     """The time of the first mention."""
     own = tags.c.watchlist == saved.get(name).key
-    return saved.connection.scalar(sa.select(sa.func.min(tags.c.published)).where(own))
+    first: int | None = saved.connection.scalar(sa.select(sa.func.min(tags.c.published)).where(own))
+    return first
 
 
 def over_time(saved: Watchlists, name: str, bins: Bins) -> list[int]:
