@@ -234,6 +234,7 @@ def test_a_correction_that_cannot_be_made_says_why_and_changes_nothing(room):
         (InputError, "some of it must stay", "split", "event", event, ["a", "b"]),
         (InputError, "at least one event", "split", "story", story, []),
         (InputError, "empty", "name", "story", story, " \u200b"),
+        (InputError, "empty", "name", "story", story, "\u3164 \u2800\u0301"),
         (InputError, "control", "name", "story", story, "a\x1b[2J"),
         (InputError, "at most 300", "name", "story", story, "a" * 301),
     ]:
