@@ -74,6 +74,8 @@ def agglomerate(
         np.maximum.at(misses, small, weighed.probability)
         np.maximum.at(misses, large, weighed.probability)
         joins = _choose(score, small, large, max(threshold, min(bar, score.max())), count)
+        if level == "event":
+            joins = _within_a_lifetime(joins, compared, *sides)
         if fences:
             joins = [row for row in joins if fences.join(int(small[row]), int(large[row]))]
         if not joins:
@@ -103,6 +105,22 @@ def agglomerate(
     for at, cluster in clusters.items():
         cluster.nearest_miss = round(float(misses[at]), 2) or None
     return Outcome(list(clusters.values()), reasons)
+
+
+def _within_a_lifetime(
+    joins: list[int], profiles: list[Profile], small: Ints, large: Ints
+) -> list[int]:
+    """Guests that each fit their host may together make it last too long. Those wait a round."""
+    spans: dict[int, tuple[float, float]] = {}
+    kept = []
+    for row, guest, host in zip(joins, small[joins].tolist(), large[joins].tolist(), strict=True):
+        first, last = spans.get(host) or profiles[host].tally[:2]
+        its = profiles[guest].tally
+        first, last = min(first, its.first), max(last, its.last)
+        if host not in spans or last - first <= rules.LONGEST_EVENT:
+            spans[host] = first, last
+            kept.append(row)
+    return kept
 
 
 def _distinct(pairs: Ints, count: int) -> Ints:
