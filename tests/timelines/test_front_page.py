@@ -107,3 +107,15 @@ def test_a_story_is_not_headed_by_a_toll_that_has_since_risen():
     late = {"text": "Port Ansel flood kills 90, mayor says", "items": ["b"], "time": START + 1}
     story = Profiler().read([Text(0, early["text"], "", None, START, False)]).profiles[0]
     assert title([(early, 9), (late, 2)], story, early["text"]) is late
+
+
+@pytest.mark.parametrize("batch", [1, 512])
+@pytest.mark.parametrize("neutral", STRIKE)
+def test_a_headline_from_the_center_heads_those_of_the_sides(desk, neutral, batch):
+    sides = iter([-2, 1])
+    items = [
+        one | {"stance": 0 if one["id"] == neutral else next(sides)} for one in reports(STRIKE)
+    ]
+    items.sort(key=lambda one: one["stance"] != 0)
+    desk.feed(*items, batch=batch)
+    assert desk.front_page()[0]["headline"] == neutral

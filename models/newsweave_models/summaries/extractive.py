@@ -32,6 +32,8 @@ ASIDE = 0.35
 """The same, for a line of one event within a whole story."""
 INCUMBENCY = 1.2
 """A new headline must be this much better than the standing one, or readers see it flicker."""
+SIDED = 0.6
+"""What a headline from the left or the right is worth. It would head the other side's too."""
 PLAIN = 0.72
 """The least form of a line that stands alone. A question, a list or a cut sentence has less."""
 ECHOED = 0.08
@@ -90,7 +92,8 @@ def summarise(candidates: Sequence[Sentence], event: Profile, standing: str | No
 
     def as_headline(note: Sentence) -> float:
         stands = shorten(note["text"], LONGEST_HEADLINE) == standing
-        return worths[note["text"]] * _focus(note["text"], weight) * (INCUMBENCY if stands else 1)
+        fit = worths[note["text"]] * _focus(note["text"], weight)
+        return fit * (SIDED if note.get("sided") else 1) * (INCUMBENCY if stands else 1)
 
     best = max(titles or prose, key=as_headline)
     headline = cited(best) | {"text": shorten(best["text"], LONGEST_HEADLINE)}

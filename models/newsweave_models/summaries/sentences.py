@@ -20,6 +20,7 @@ class Sentence(TypedDict):
     place: NotRequired[int]
     """0 for a title, and from 1 for the sentences of a text."""
     substance: NotRequired[float]
+    sided: NotRequired[bool]
 
 
 _LINK = re.compile(r"https?:/\S*|\bpic\.twitter\.com/\S+|\bhttp?s?:?(?=\s*(?:…|\.\.\.|$))")

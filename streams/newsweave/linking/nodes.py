@@ -50,6 +50,8 @@ class Member(Node):
     repost_of: str | None
     reprint_of: str | None = None
     role: Role = "repeat"
+    sided: bool = False
+    """Whether its stance is left or right."""
     stored_in: str | None = None
     """The event that the store had it in when the batch began."""
 
@@ -63,9 +65,10 @@ class Member(Node):
         return f"{self.title}\n{self.lead}" if self.lead else self.title
 
     def sentences(self) -> list[Sentence]:
-        return sentences(
+        said = sentences(
             self.id, self.title, self.lead, self.time, self.outlet, self.post, self.substance
         )
+        return [each | {"sided": True} for each in said] if self.sided else said
 
 
 @dataclass(slots=True, eq=False, kw_only=True)

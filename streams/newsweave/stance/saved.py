@@ -17,6 +17,8 @@ ITEMS_A_STEP = 500
 """A step holds the desk's lock, for about as long as a batch of the linker's."""
 _REMEMBERED_TABLES = 16
 
+RATED_BY = ("stance", "source", "page", "kind")
+"""The columns that `stamp` reads."""
 _STATE = rated_desks.select().where(rated_desks.c.desk == sa.bindparam("desk"))
 _NEXT_ITEMS = (
     sa.select(*items.c["number", "id", "kind", "source", "page", "stance", "rated"])

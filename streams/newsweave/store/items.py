@@ -16,7 +16,7 @@ from newsweave.linking.nodes import Arrival, Member
 from newsweave.linking.reprints import CROWD, TRIED
 from newsweave.records import Deletion, Item
 from newsweave.search import index as search
-from newsweave.stance.saved import stamp
+from newsweave.stance.saved import RATED_BY, stamp
 from newsweave.store import statements
 from newsweave.store.schema import items, marks, old_versions, tombstones
 from newsweave.store.statements import Row, for_each, where_in
@@ -28,7 +28,7 @@ _values = attrgetter(*_FIELDS)
 
 _MEMBERS = sa.select(
     *items.c["id", "event", "profile", "published", "kind", "outlet"],
-    *items.c["substance", "repost_of", "reprint_of", "role"],
+    *items.c["substance", "repost_of", "reprint_of", "role", "stance"],
     sa.func.substr(items.c.title, 1, LEAD_CHARACTERS),
     sa.func.substr(items.c.text, 1, LEAD_CHARACTERS),
 )
@@ -56,7 +56,7 @@ def _in_desk(table: sa.Table, query: Any) -> Any:
 
 
 def _member(row: Row) -> Member:
-    id_, event, packed, time, kind, outlet, substance, repost, reprint, role, title, lead = row
+    id_, event, packed, time, kind, outlet, substance, repost, reprint, role, stance, *texts = row
     profile = Profile.unpack(packed)
     return Member(
         id_,
@@ -64,8 +64,8 @@ def _member(row: Row) -> Member:
         event,
         reason={},
         shares=[] if reprint else [(event, profile)],
-        title=title,
-        lead=lead,
+        title=texts[0],
+        lead=texts[1],
         time=time,
         post=kind == "post",
         outlet=outlet,
@@ -73,6 +73,7 @@ def _member(row: Row) -> Member:
         repost_of=repost,
         reprint_of=reprint,
         role=role,
+        sided=bool(stance),
         stored_in=event,
     )
 
@@ -175,6 +176,13 @@ class Items:
         statements.delete(self._connection, items, keys)
         statements.delete(self._connection, marks, _mark_rows(taken))
         return taken
+
+    def mark_sides(self, arrivals: Sequence[Arrival]) -> None:
+        """By the stances that they will be stored with."""
+        rows = [{name: getattr(one.item, name) for name in RATED_BY} for one in arrivals]
+        stamp(self._connection, self._desk, rows)
+        for one, row in zip(arrivals, rows, strict=True):
+            one.sided = bool(row["stance"])
 
     def add(self, arrivals: Sequence[Arrival]) -> None:
         rows = [

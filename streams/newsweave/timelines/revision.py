@@ -24,6 +24,7 @@ def revise(
     deleted: Collection[str],
     defer: bool,
 ) -> list[Update]:
+    items.mark_sides(intake.arrivals)
     moves = movements(items, intake, linked)
     events, recast = revise_events(items, groups, linked, moves, defer)
     # The events of a merged story that the linker did not see follow it here.
