@@ -15,8 +15,8 @@ def test_options_that_go_together_are_on_the_same_commands():
     for command in commands(get_command(app)):
         names = {name for option in command.params for name in option.opts}
         assert "--llm" not in names or "--llm-model" in names, command.name
-        # A calibration is the whole store's.
-        if "--data" in names and command.name != "calibrate":
+        # These are of the whole store.
+        if "--data" in names and command.name not in ("calibrate", "backup", "restore"):
             assert {"--database", "--desk"} <= names, command.name
 
 

@@ -17,13 +17,12 @@ SAMPLE = Path(package.__file__).parent / "sample"
 class Sample:
     """The sample, and a model that knows its labels and the shipped probes."""
 
-    file = SAMPLE / "items.jsonl"
-
-    def __init__(self):
+    def __init__(self, folder=SAMPLE):
+        self.file = folder / "items.jsonl"
         self.records = sorted(
             map(json.loads, self.file.read_text("utf-8").splitlines()), key=lambda r: r["published"]
         )
-        self.labels = read_labels(SAMPLE / "labels.tsv", Reading())
+        self.labels = read_labels(folder / "labels.tsv", Reading())
         self.probes = {str(probe.prompt.messages): probe.same for probe in probes.shipped()}
 
     def knows(self, messages):
@@ -46,3 +45,9 @@ class Sample:
 @pytest.fixture(scope="session")
 def labelled():
     return Sample()
+
+
+@pytest.fixture(scope="session")
+def fragmented():
+    """Labelled news whose stories the linker by itself leaves in pieces."""
+    return Sample(Path(__file__).parents[1] / "fixtures/harbour")

@@ -54,8 +54,6 @@ class _Server(uvicorn.Server):
 
 async def serve(service: Service, listener: socket.socket, stop: asyncio.Event) -> None:
     service.stop = stop
-    if not service.probes_only:
-        log.info("the front page is at %s/", address_of(listener))
     await serve_app(create_app(service), listener, stop)
 
 
