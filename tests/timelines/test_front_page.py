@@ -1,7 +1,7 @@
 import pytest
 
 from newsweave_models.linking.profiler import Profiler, Text
-from newsweave_models.summaries.extractive import title
+from newsweave_models.summaries.extractive import Emphasis, title
 
 START = 1_394_438_400
 HOUR = 3600
@@ -106,7 +106,7 @@ def test_a_story_is_not_headed_by_a_toll_that_has_since_risen():
     early = {"text": "Flood kills 12 in Port Ansel", "items": ["a"], "time": START}
     late = {"text": "Port Ansel flood kills 90, mayor says", "items": ["b"], "time": START + 1}
     story = Profiler().read([Text(0, early["text"], "", None, START, False)]).profiles[0]
-    assert title([(early, 9), (late, 2)], story, early["text"]) is late
+    assert title([(early, 9), (late, 2)], Emphasis(story), early["text"]) is late
 
 
 @pytest.mark.parametrize("batch", [1, 512])

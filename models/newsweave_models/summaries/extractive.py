@@ -65,6 +65,31 @@ def _is_telling(word: str) -> bool:
     return vocabulary().rarity(word) > _TELLING
 
 
+class Emphasis:
+    """Rates sentences by the words that a group's items use most."""
+
+    def __init__(self, group: Profile) -> None:
+        self._weight = dict(zip((group.terms >> 2).tolist(), group.weights.tolist(), strict=True))
+        self._echoed = ECHOED * float(group.weights.max(initial=0))
+        self._worths: dict[str, float] = {}
+
+    def worth(self, text: str) -> float:
+        if text not in self._worths:
+            wording = _wording(text)
+            covered = sum(self._weights(wording)) + 1e-3
+            self._worths[text] = covered * wording.form / wording.length
+        return self._worths[text]
+
+    def focus(self, text: str) -> float:
+        """Higher where others use its telling words too, and it has enough to say something."""
+        weights = self._weights(_wording(text))
+        echoed = sum(weight >= self._echoed for weight in weights)
+        return math.sqrt((echoed + 1) / (len(weights) + 1) * min(len(weights) + 1, 7))
+
+    def _weights(self, wording: _Wording) -> list[float]:
+        return [self._weight.get(term, 0.0) for term in sorted(wording.terms)]
+
+
 @dataclass(slots=True)
 class Digest:
     headline: Sentence
@@ -77,13 +102,13 @@ class Digest:
 
 def summarise(candidates: Sequence[Sentence], event: Profile, standing: str | None) -> Digest:
     """`candidates` are the last digest's notes and the new items' sentences, and not empty."""
-    weight = _weights(event)
+    emphasis = Emphasis(event)
     notes = _pool(candidates)
     outdated = _outdated(notes)
 
     def worth(note: Sentence) -> float:
         toll = _gravity(note["text"], outdated)
-        return _worth(note["text"], weight) * toll * _BY_PLACE[note["place"]] * note["substance"]
+        return emphasis.worth(note["text"]) * toll * _BY_PLACE[note["place"]] * note["substance"]
 
     worths = {note["text"]: worth(note) for note in notes}
     notes.sort(key=lambda note: -worths[note["text"]])
@@ -92,7 +117,7 @@ def summarise(candidates: Sequence[Sentence], event: Profile, standing: str | No
 
     def as_headline(note: Sentence) -> float:
         stands = shorten(note["text"], LONGEST_HEADLINE) == standing
-        fit = worths[note["text"]] * _focus(note["text"], weight)
+        fit = worths[note["text"]] * emphasis.focus(note["text"])
         return fit * (SIDED if note.get("sided") else 1) * (INCUMBENCY if stands else 1)
 
     best = max(titles or prose, key=as_headline)
@@ -109,52 +134,32 @@ def summarise(candidates: Sequence[Sentence], event: Profile, standing: str | No
 
 
 def title(
-    headlines: Sequence[tuple[Sentence, int]], story: Profile, standing: str | None
+    headlines: Sequence[tuple[Sentence, int]], story: Emphasis, standing: str | None
 ) -> Sentence:
     """Of its events' headlines, each with its count of sources, the best for a whole story."""
-    weight, outdated = _weights(story), _outdated([headline for headline, _ in headlines])
+    outdated = _outdated([headline for headline, _ in headlines])
 
     def worth(offer: tuple[Sentence, int]) -> float:
         text, sources = offer[0]["text"], offer[1]
-        fit = _worth(text, weight) * _focus(text, weight) * _gravity(text, outdated)
+        fit = story.worth(text) * story.focus(text) * _gravity(text, outdated)
         return fit * math.pow(sources, 0.25) * (INCUMBENCY if text == standing else 1)
 
     return max(headlines, key=worth)[0]
 
 
-def newest(lines: Sequence[Sentence], story: Profile) -> Sentence:
+def newest(lines: Sequence[Sentence], story: Emphasis) -> Sentence:
     """The last of some lines that is a plain statement, and about the story."""
-    weight = _weights(story)
-    floor = ASIDE * max(_worth(line["text"], weight) for line in lines)
-    return max(
-        lines,
-        key=lambda line: (_worth(line["text"], weight) >= floor, is_plain(line), line["time"]),
-    )
+    floor = ASIDE * max(story.worth(line["text"]) for line in lines)
+    central = (line for line in lines if story.worth(line["text"]) >= floor)
+    return max(central, key=lambda line: (is_plain(line), line["time"]))
 
 
 def is_plain(sentence: Sentence) -> bool:
     return _wording(sentence["text"]).form >= PLAIN
 
 
-def _weights(group: Profile) -> dict[int, float]:
-    return dict(zip((group.terms >> 2).tolist(), group.weights.tolist(), strict=True))
-
-
-def _worth(text: str, weight: dict[int, float]) -> float:
-    wording = _wording(text)
-    covered = sum(weight.get(term, 0.0) for term in sorted(wording.terms)) + 1e-3
-    return covered * wording.form / wording.length
-
-
 def _gravity(text: str, outdated: set[str]) -> float:
     return 0.3 if text in outdated else 1.3 if _wording(text).tolls else 1.0
-
-
-def _focus(text: str, weight: dict[int, float]) -> float:
-    """Higher where others use its telling words too, and it has enough to say something."""
-    terms, bar = _wording(text).terms, ECHOED * max(weight.values(), default=0)
-    echoed = sum(weight.get(term, 0.0) >= bar for term in terms)
-    return math.sqrt((echoed + 1) / (len(terms) + 1) * min(len(terms) + 1, 7))
 
 
 def cited(note: Sentence) -> Sentence:

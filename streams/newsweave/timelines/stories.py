@@ -18,7 +18,7 @@ from newsweave.timelines.upkeep import (
     story_disputes,
 )
 from newsweave_models.linking.profiles import Profile
-from newsweave_models.summaries.extractive import distinct, is_plain, newest, title
+from newsweave_models.summaries.extractive import Emphasis, distinct, is_plain, newest, title
 
 SUMMARY_EVENTS = 4
 NOTABLE = 0.1
@@ -66,12 +66,11 @@ def revise_stories(
         revisions[id_] = story = Revision(columns, before.get(id_))
         if len(spoken) > 1:
             standing = before[id_].headline if id_ in before else None
+            emphasis = Emphasis(whole[id_].profile)
             headlines = [(event.headline, sizes[event.id]) for event in spoken]
-            columns["headline"] = title(
-                headlines, whole[id_].profile, standing and standing["text"]
-            )
+            columns["headline"] = title(headlines, emphasis, standing and standing["text"])
             lines = [line for event in spoken for line in (event.latest, event.headline)]
-            columns["latest"] = newest(lines, whole[id_].profile)
+            columns["latest"] = newest(lines, emphasis)
             claims = [claim for event in spoken for claim in claims_of(event.figures)]
             keep_up(groups, story, claims, moved[id_], STORY_WORTH)
         else:
