@@ -103,7 +103,7 @@ def main() -> None:
             scale.prepare(options.data, store)
             items = months.stream(options.data, options.items)
             commands.ingest(months.write(items, Path(folder, "items.jsonl")), store)
-        with scale.running(store) as (server, client):
+        with scale.running(store, Path(folder, "run.log")) as (server, client):
             # This waits for the index of meanings, which is built after the start.
             read(client, "/v1/search", q="rivers", by="meaning")
             measure(client, server.pid, pages(client), options.rounds)

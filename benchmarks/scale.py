@@ -11,7 +11,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -103,14 +103,20 @@ def report(name: str, samples: list[Sample]) -> None:
         print(f"  {title:12}{tenths}   last to first {row[-1] / row[0]:.0%}", flush=True)
 
 
-def restart(name: str, store: Path, log: Path, item: dict, *, kill: bool = False) -> None:
-    """Each time is from the start of the process."""
-    started, times = now(), {}
+@contextmanager
+def running(store: Path, log: Path) -> Iterator[tuple[subprocess.Popen, httpx2.Client]]:
     with (
         Server(log, "run", "--data", store) as server,
         httpx2.Client(timeout=120, trust_env=False) as client,
     ):
         client.base_url = f"http://127.0.0.1:{server.port}"
+        yield server.process, client
+
+
+def restart(name: str, store: Path, log: Path, item: dict, *, kill: bool = False) -> None:
+    """Each time is from the start of the process."""
+    started, times = now(), {}
+    with running(store, log) as (server, client):
         late = item | {"id": f"late-{item['id']}", "published": months.START}
         for step, path, body in (
             ("/readyz", "/readyz", None),
@@ -123,9 +129,9 @@ def restart(name: str, store: Path, log: Path, item: dict, *, kill: bool = False
         ):
             client.request("POST" if body else "GET", path, json=body).raise_for_status()
             times[step] = now() - started
-        cpu, memory = usage(server.process.pid)
+        cpu, memory = usage(server.pid)
         if kill:
-            server.process.kill()
+            server.kill()
     steps = ", ".join(f"{step} {seconds:.1f} s" for step, seconds in times.items())
     print(f"restart {name}: {steps}; {cpu:.1f} s of CPU, {memory:.0f} MB", flush=True)
 
