@@ -1,14 +1,13 @@
 """Gives a command the options that only change settings, and hands it the settings."""
 
 from collections.abc import Callable
+from enum import StrEnum
 from functools import wraps
 from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
-
-from newsweave.cli import options
 
 Command = Callable[..., None]
 
@@ -20,7 +19,12 @@ LLM = ("llm", "llm_model")
 READING = ("timezone", "date_order", "encoding")
 
 
-def _option(kind: Any, metavar: str, help_: str) -> Any:
+class DateOrders(StrEnum):
+    DAY_FIRST = "day-first"
+    MONTH_FIRST = "month-first"
+
+
+def _option(kind: Any, metavar: str | None, help_: str) -> Any:
     return Annotated[kind | None, Option(metavar=metavar, help=help_)]
 
 
@@ -40,7 +44,12 @@ _OPTIONS = {
         str, "URL", "Keep the store in PostgreSQL. NEWSWEAVE_DATABASE keeps a password out of `ps`."
     ),
     "desk": _option(str, "NAME", "The stream to use. [default: default]"),
-    "encoder": options.Encoder,
+    "encoder": _option(
+        str,
+        "NAME",
+        "static, minilm, multilingual, or a model that you have calibrated. "
+        "[default: the store's, or static]",
+    ),
     "models": _option(Path, "DIR", "Where models are kept. [default: the Hugging Face cache]"),
     "embed": _option(
         list[str], "URL", "A server that runs the encoder, such as `infer`. May be repeated."
@@ -52,7 +61,7 @@ _OPTIONS = {
     "llm": _option(list[str], "URL", "An OpenAI-compatible server, or `local`. May be repeated."),
     "llm_model": _option(str, "NAME", "The language model to ask."),
     "timezone": _option(str, "ZONE", "For times that name no zone. [default: UTC]"),
-    "date_order": options.DateOrder,
+    "date_order": _option(DateOrders, None, "How to read a date such as 03/04/2014."),
     "encoding": _option(str, "NAME", "Of the files. [default: utf-8]"),
 }
 

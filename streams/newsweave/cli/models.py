@@ -17,12 +17,13 @@ app = Typer(help="Manage downloaded models.", no_args_is_help=True)
 
 
 @app.command()
+@configured("models")
 def fetch(
+    settings: "Settings",
     folder: Annotated[Path | None, Argument(metavar="[DIR]", help="The same as --models.")] = None,
     encoder: Annotated[
         str | None, Option(metavar="NAME", help="[default: the one in the settings, or all]")
     ] = None,
-    models: options.Models = None,
     torch: Annotated[
         bool, Option("--torch", help="The weights that `infer` and the device setting need.")
     ] = False,
@@ -34,10 +35,9 @@ def fetch(
     ] = False,
 ) -> None:
     """Download models, so that Newsweave can run offline."""
-    from newsweave.settings import Settings
     from newsweave_models.encoders import catalogue, hub
 
-    settings = Settings.load({"encoder": encoder, "models": models or folder})
+    settings.models = folder.expanduser() if folder else settings.models
     if llm_model:
         print(f"{llm_model}: {hub.fetch_language_model(llm_model, settings.models)}")
         return
