@@ -1,5 +1,6 @@
 import gzip
 import json
+import select
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import quote
 
@@ -113,15 +114,23 @@ def test_too_much_at_once_gets_413_and_nothing_is_taken(api):
 
 
 def test_a_full_queue_gets_429_until_there_is_room(server, api, eventually):
-    start = f"POST /v1/items\nContent-Length: {LARGEST_BODY}\r\n\r\n"
-    unfinished = [server.connect(start) for _ in range(WAITING_BYTES // LARGEST_BODY)]
-    for connection in unfinished:
-        connection.sendall(b" " * (LARGEST_BODY - 1))
+    unfinished = []
 
     def post():
         return api.post("/v1/items", content=b"[" + b" " * 8 + b"]")
 
-    eventually(lambda: post().status_code == 429)
+    def is_full():
+        # A post that is in hand as the last bytes arrive gets one of these refused instead.
+        for refused in select.select(unfinished, [], [], 0)[0]:
+            unfinished.remove(refused)
+            refused.close()
+        while len(unfinished) < WAITING_BYTES // LARGEST_BODY:
+            start = f"POST /v1/items\nContent-Length: {LARGEST_BODY}\r\n\r\n"
+            unfinished.append(server.connect(start))
+            unfinished[-1].sendall(b" " * (LARGEST_BODY - 1))
+        return post().status_code == 429
+
+    eventually(is_full)
     refused = api.post("/v1/items", json=ONE)
     assert (refused.status_code, refused.headers["retry-after"]) == (429, "2")
     assert api.get("/v1/items/a").status_code == 404
