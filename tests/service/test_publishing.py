@@ -128,6 +128,9 @@ def test_a_full_queue_gets_429_until_there_is_room(server, api, eventually):
             start = f"POST /v1/items\nContent-Length: {LARGEST_BODY}\r\n\r\n"
             unfinished.append(server.connect(start))
             unfinished[-1].sendall(b" " * (LARGEST_BODY - 1))
+            # The server reads a piece at each turn of its loop, so this makes that rare.
+            for _ in range(30):
+                api.get("/healthz")
         return post().status_code == 429
 
     eventually(is_full)
