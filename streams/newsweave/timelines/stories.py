@@ -88,8 +88,8 @@ def speakers_of(events: Iterable[Row]) -> list[str]:
     """The biggest events, then the newest notable ones."""
     ranked = pasts.biggest_first(events)
     notable = [event for event in ranked if event.sources >= max(1, NOTABLE * ranked[0].sources)]
-    newest = sorted(notable, key=lambda event: -event.last)[: pasts.NEWEST]
-    return list(dict.fromkeys(event.id for event in notable[: pasts.BIGGEST] + newest))
+    latest = sorted(notable, key=lambda event: -event.last)[: pasts.NEWEST]
+    return list(dict.fromkeys(event.id for event in notable[: pasts.BIGGEST] + latest))
 
 
 def _describe(events: list[Row]) -> dict[str, Any]:
